@@ -174,7 +174,8 @@ func (b *Buffer) UnpackFloat64() float64 {
 // items or records follow. One that is negative, or more than the rest of the
 // message could hold, is an error, so the result is safe to loop over.
 func (b *Buffer) UnpackCount() int {
-	at, n := b.off, b.UnpackInt64()
+	at := b.off
+	n := b.UnpackInt64()
 	if n < 0 || n > int64(b.Remaining()) {
 		b.failAt(at, ErrBadData, fmt.Sprintf("a count of 0 to %d", b.Remaining()), fmt.Sprint(n))
 		return 0
@@ -192,7 +193,8 @@ func (b *Buffer) UnpackStringMax(limit int) string {
 		b.Fail(fmt.Errorf("msgbuf: %w: negative limit %d", ErrBadParam, limit))
 		return ""
 	}
-	at, s := b.off, b.takeSized(TypeString)
+	at := b.off
+	s := b.takeSized(TypeString)
 	if len(s) > limit {
 		b.failAt(at, ErrNoRoom, fmt.Sprintf("a string of at most %d bytes", limit), fmt.Sprintf("%d bytes", len(s)))
 		s = s[:limit]
@@ -205,7 +207,8 @@ func (b *Buffer) UnpackStringMax(limit int) string {
 func (b *Buffer) UnpackStrings(dst []string, limit int) (int, error) {
 	n := 0
 	for ; n < len(dst) && b.Err() == nil; n++ {
-		at, s := b.off, b.UnpackStringMax(limit)
+		at := b.off
+		s := b.UnpackStringMax(limit)
 		if b.off == at {
 			break
 		}
