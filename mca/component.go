@@ -1,0 +1,140 @@
+package mca
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Version is the version of the MCA, of a framework's API or of a component.
+type Version struct{ Major, Minor, Release int }
+
+// String gives the version as "2.1.0".
+func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Release) }
+
+// serves reports whether what was written for the version want works with v.
+func (v Version) serves(want Version) bool { return v.Major == want.Major && v.Minor >= want.Minor }
+
+// Versions are the three versions that a component carries.
+type Versions struct {
+	MCA       Version // of this package, as the component knows it
+	API       Version // of the framework, as the component knows it
+	Component Version
+}
+
+// ArchitectureVersion returns the version of the MCA that this package implements.
+func ArchitectureVersion() Version { return Version{2, 1, 0} }
+
+// ReleaseVersion returns gomca's version, which is also that of any component
+// that states none.
+func ReleaseVersion() Version { return Version{0, 1, 0} }
+
+// Component is what every framework's component interface embeds.
+type Component interface {
+	// RuntimeQuery offers a priority if the component can run on this host, or
+	// returns the error of [Decline] if it cannot. Any other error is a failure,
+	// which draws a notice; that of a Param's Errorf fails the whole selection.
+	//
+	// It may be called many times, from several goroutines, and must leave
+	// nothing behind. See also [Requested] and [Detail].
+	RuntimeQuery(ctx context.Context, hint string) (priority int, err error)
+}
+
+// ErrDeclined matches the errors of [Decline].
+var ErrDeclined = errors.New("declined")
+
+// Decline returns the error with which a component says why it cannot run
+// here. It formats like fmt.Errorf.
+func Decline(format string, args ...any) error { return declined{fmt.Errorf(format, args...)} }
+
+type declined struct{ error }
+
+func (d declined) Unwrap() error        { return d.error }
+func (d declined) Is(target error) bool { return target == ErrDeclined }
+
+// call is what a component can learn from, and add to, the context of a call.
+type call struct {
+	requested bool
+	detail    string
+}
+
+type callKey struct{}
+
+func withCall(ctx context.Context, c *call) context.Context {
+	return context.WithValue(ctx, callKey{}, c)
+}
+
+// Requested reports, in a query, an opening or a host check, whether the user
+// asked for the component by name.
+func Requested(ctx context.Context) bool {
+	c, ok := ctx.Value(callKey{}).(*call)
+	return ok && c.requested
+}
+
+// Detail, called in a query or an opening, adds a few words to the component's
+// verdict, such as the device that it would use.
+func Detail(ctx context.Context, format string, args ...any) {
+	if c, ok := ctx.Value(callKey{}).(*call); ok {
+		c.detail = fmt.Sprintf(format, args...)
+	}
+}
+
+// HostChecker is implemented by a component that has something to report in
+// "ompi_info --check".
+type HostChecker interface {
+	// CheckHost probes the host. It is called unless the user's selection
+	// excludes the component, even if the query declined.
+	CheckHost(ctx context.Context) []Finding
+}
+
+// Finding is one line of a host check.
+type Finding struct {
+	Severity Severity
+	Text     string
+}
+
+// Severity grades a [Finding].
+type Severity int
+
+// The severities. Only Fault makes the check fail.
+const (
+	OK      Severity = iota // all is well
+	Warning                 // jobs run, but slower or with less than they could
+	Fault                   // jobs will fail, or a setting cannot be honoured
+)
+
+// ComponentOption refines the registration of a component.
+type ComponentOption func(*componentSpec)
+
+type componentSpec struct {
+	name        string
+	aliases     []string
+	versions    Versions
+	priority    int
+	hasPriority bool
+}
+
+// DefaultPriority states the priority that the component's query normally
+// offers, to be listed as the default of its priority parameter. Without it the
+// default is listed as "auto".
+func DefaultPriority(priority int) ComponentOption {
+	return func(s *componentSpec) { s.priority, s.hasPriority = priority, true }
+}
+
+// Alias gives the component another name, in selections and in the names of its
+// parameters.
+func Alias(name string) ComponentOption {
+	return func(s *componentSpec) { s.aliases = append(s.aliases, name) }
+}
+
+// ComponentVersion states the component's own version.
+func ComponentVersion(v Version) ComponentOption {
+	return func(s *componentSpec) { s.versions.Component = v }
+}
+
+// BuiltFor states the versions of the MCA and of the framework's API that the
+// component was written for. It is refused unless the major versions are the
+// program's and the minor ones no greater.
+func BuiltFor(mca, api Version) ComponentOption {
+	return func(s *componentSpec) { s.versions.MCA, s.versions.API = mca, api }
+}
