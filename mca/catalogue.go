@@ -1,6 +1,7 @@
 package mca
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,13 @@ type framework interface {
 	Name() string
 	own(r *Registry) *frameworkParams
 	scopes(r *Registry) []*Params
+	spec() *frameworkSpec
+	takesPlugins() bool
+	load(ctx context.Context, r *Registry)
+	allowed(r *Registry) (Setting, error)
+	describe(ctx context.Context, r *Registry) (FrameworkInfo, error)
+	explain(ctx context.Context, r *Registry) ([]Verdict, error)
+	checkHost(ctx context.Context, r *Registry) []Finding
 }
 
 // group is a Group of any type.

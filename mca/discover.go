@@ -52,6 +52,8 @@ func (f *Framework[C]) listDiscoverers() []Discoverer[C] {
 	return f.discoverers
 }
 
+func (f *Framework[C]) takesPlugins() bool { return len(f.listDiscoverers()) > 0 }
+
 var pluginPath = NewGroup("mca_base", func(p *Params) *Param[[]string] {
 	return p.List("plugin_path", nil, "Directories that hold plugins, which are executables named mca_<framework>_<component>",
 		Normalize(func(text string) (string, error) { return strings.ReplaceAll(text, ":", ","), nil }))

@@ -55,14 +55,18 @@ func (f *Framework[C]) filter(r *Registry, instances []*instance[C]) (filter, er
 		switch in := findInstance(instances, name); {
 		case in != nil:
 			fl.names = append(fl.names, in.name)
-		case exclude:
 		case base.OpenMPIOnly(f.name, name):
 			skipped = append(skipped, name)
+		case exclude:
+			// Sites exclude what they may not have, so only a near miss is worth a word.
+			if near, ok := base.Nearest(name, instanceNames(instances)); ok {
+				r.store.Notify(Notice{Text: fmt.Sprintf("%s: there is no %s to exclude; did you mean %s?", selection.Setting(), name, near), Fault: true})
+			}
 		default:
 			errs = append(errs, selection.Errorf("%w", f.noSuchComponent(instances, name)))
 		}
 	}
-	if len(skipped) > 0 {
+	if len(skipped) > 0 && !exclude {
 		r.store.Notify(Notice{Text: fmt.Sprintf("%s: skipping %s, which only Open MPI has", selection.Setting(), strings.Join(skipped, ", "))})
 	}
 	slices.Sort(fl.names)

@@ -43,6 +43,8 @@ type instance[C Component] struct {
 	failure   error // why it was not
 }
 
+func (s *frameworkSpec) spec() *frameworkSpec { return s }
+
 // frameworkParams are the parameters that every framework has.
 type frameworkParams struct {
 	*Params
@@ -61,7 +63,8 @@ func Multiple() FrameworkOption { return func(s *frameworkSpec) { s.many = true 
 // component to consider.
 func HintNamesComponent() FrameworkOption { return func(s *frameworkSpec) { s.hintNames = true } }
 
-// SelectionMustAgree adds the framework's selection to [Registry.Agreed].
+// SelectionMustAgree adds the framework's selection and its components'
+// priorities to [Registry.Agreed].
 func SelectionMustAgree() FrameworkOption { return func(s *frameworkSpec) { s.mustAgree = true } }
 
 // NewFramework adds a framework to the catalogue; assign it to a package-level
@@ -185,6 +188,15 @@ func (f *Framework[C]) open(ctx context.Context, r *Registry) []*instance[C] {
 		slices.SortStableFunc(instances, func(a, b *instance[C]) int { return strings.Compare(a.name, b.name) })
 		return instances
 	})
+}
+
+func (f *Framework[C]) load(ctx context.Context, r *Registry) { f.open(ctx, r) }
+
+// prepare opens the framework and reports every setting that is at fault.
+func (f *Framework[C]) prepare(ctx context.Context, r *Registry) ([]*instance[C], filter, error) {
+	instances := f.open(ctx, r)
+	fl, err := f.filter(r, instances)
+	return instances, fl, errors.Join(f.own(r).Err(), err, scopeErrors(instanceScopes(instances)))
 }
 
 func (f *Framework[C]) instantiate(r *Registry, e entry[C]) *instance[C] {

@@ -41,12 +41,11 @@ type Selection[C Component] struct {
 // selection with no offer, or, in a framework marked [Multiple], one in which a
 // component that the user named cannot run: those are a [*SelectionError].
 func (f *Framework[C]) Query(ctx context.Context, r *Registry, hint string) (*Selection[C], error) {
-	instances := f.open(ctx, r)
-	own := f.own(r)
-	fl, err := f.filter(r, instances)
-	if err = errors.Join(own.Err(), scopeErrors(instanceScopes(instances)), err); err != nil {
+	instances, fl, err := f.prepare(ctx, r)
+	if err != nil {
 		return nil, err
 	}
+	own := f.own(r)
 	hinted := f.hintNames && hint != ""
 	if hinted && findInstance(instances, hint) == nil {
 		return nil, fmt.Errorf("hint: %w", f.noSuchComponent(instances, hint))

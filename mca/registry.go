@@ -14,6 +14,7 @@ import (
 // component. It is safe for concurrent use.
 type Registry struct {
 	store   *base.Store
+	prefix  string
 	handler slog.Handler
 
 	mu      sync.Mutex
@@ -37,7 +38,7 @@ func New(opts ...Option) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Registry{store: store, handler: c.handler}, nil
+	return &Registry{store: store, prefix: c.Prefix, handler: c.handler}, nil
 }
 
 var defaultRegistry = sync.OnceValues(func() (*Registry, error) { return New() })

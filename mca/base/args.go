@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,15 +47,24 @@ func (a *Args) Add(name, text string) error {
 
 // Environ returns the variables that hand the options to child processes whose
 // registries have the given prefix. There they keep their rank and their source.
+// It includes the variables that -x lines of the tune files assign.
 func (a *Args) Environ(prefix string) ([]string, error) {
 	var environ []string
 	for _, v := range a.Values {
 		environ = append(environ, prefix+argVariable+v.Name+"="+v.Text)
 	}
-	for i, path := range a.Tune {
+	// The last entry for a variable counts, and the first file must win.
+	for i, path := range slices.Backward(a.Tune) {
 		path, err := filepath.Abs(path)
 		if err != nil {
 			return nil, err
+		}
+		d, err := readDocument(path, FromTuneFile, prefix)
+		if err != nil {
+			return nil, err
+		}
+		for _, export := range d.exports {
+			environ = append(environ, export.Name+"="+export.Text)
 		}
 		environ = append(environ, prefix+tuneVariable+strconv.Itoa(i)+"="+path)
 	}
@@ -110,7 +120,8 @@ func joinArgs(leading *pflag.FlagSet, args []string) []string {
 			if len(args) > 2 && !strings.Contains(args[1], "=") && !strings.HasPrefix(args[2], "--") {
 				joined, n = append(joined, "--mca="+args[1]+"="+args[2]), 3
 			} else {
-				joined = append(joined, "--mca")
+				n = min(2, len(args))
+				joined = append(append(joined, "--mca"), args[1:n]...)
 			}
 		case word == "-tune" && len(args) > 1:
 			joined, n = append(joined, "--tune", args[1]), 2

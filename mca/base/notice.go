@@ -23,7 +23,8 @@ func (s *Store) Notify(n Notice) {
 }
 
 func (s *Store) notify(n Notice) {
-	if !slices.Contains(s.notices, n) {
+	if !s.noticed[n] {
+		s.noticed[n] = true
 		s.notices = append(s.notices, n)
 	}
 }
@@ -32,8 +33,8 @@ func (s *Store) notify(n Notice) {
 func (s *Store) Notices() []Notice {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fresh := slices.Clone(s.notices[s.reported:])
-	s.reported = len(s.notices)
+	fresh := s.notices
+	s.notices = nil
 	return fresh
 }
 

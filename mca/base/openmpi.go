@@ -1,6 +1,35 @@
 package base
 
-import "slices"
+import (
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+// openMPINames lists, a line each, the parameters that Open MPI 4.1 and 5.0 have
+// under the first words that gomca uses too.
+//
+//go:embed openmpi-names.txt
+var openMPINames string
+
+// isOpenMPIName reports whether Open MPI or one of its launchers knows a name.
+// Its frameworks count as a whole, except those for which ours reports true.
+func isOpenMPIName(name string, ours func(framework string) bool) bool {
+	framework, rest, _ := strings.Cut(name, "_")
+	component, _, _ := strings.Cut(rest, "_")
+	return OpenMPIOnly(framework, component) ||
+		!ours(framework) && slices.Contains(strings.Fields(openMPIFrameworks), framework) ||
+		slices.Contains(strings.Fields(launcherNames), name) ||
+		strings.Contains(openMPINames, "\n"+name+"\n")
+}
+
+const openMPIFrameworks = `accelerator allocator atomic backtrace bml common compress crcp crs dl dpm dss errmgr ess
+	event fbtl fcoll filem fs grpcomm hook hwloc if installdirs io iof memchecker memcpy memheap memory mpool mtl
+	odls oob op orte osc oshmem part patcher plm pml pmix prte pstat ras rcache reachable regx rmaps rml routed rtc
+	schizo scoll sharedfp smsc snapc spml sshmem state threads timer topo vprotocol`
+
+// launcherNames are set by mpirun for its ranks, and listed by no ompi_info.
+const launcherNames = `PREFIXES cpu_type initial_wdir num_procs mpi_oversubscribe shmem_RUNTIME_QUERY_hint`
 
 // OpenMPIOnly reports whether some release of Open MPI has a component that
 // gomca does not ship.

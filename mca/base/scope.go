@@ -54,6 +54,12 @@ type Scope struct {
 // Scope returns a scope for names that start with prefix and an underscore.
 // Each of its parameters also answers to the synonymous prefixes.
 func (s *Store) Scope(prefix string, synonyms ...string) *Scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prefixes[prefix] = true
+	for _, synonym := range synonyms {
+		s.prefixes[synonym] = true
+	}
 	return &Scope{store: s, prefix: prefix, synonyms: synonyms}
 }
 

@@ -14,14 +14,19 @@ import (
 type Store struct {
 	// Fixed once Load returns.
 	home          string
+	systemDir     string
 	quietOverride bool
+	files         []File
+	exports       []Setting // the -x lines that no launcher reads
+	params        []Info    // the store's own
 
 	mu       sync.Mutex
 	settings map[string][]rankedSetting // by name, less any project prefix
 	declared map[string]string          // full name, by itself and by each synonym
 	layer    int                        // counts the layers added
-	notices  []Notice
-	reported int // notices[:reported] have been handed out
+	prefixes map[string]bool            // of the scopes
+	notices  []Notice                   // not yet handed out
+	noticed  map[Notice]bool
 }
 
 // rankedSetting is a setting with its place among those of the same origin.
@@ -103,7 +108,7 @@ func (s *Store) claim(p *Info) ([]rankedSetting, error) {
 }
 
 func validName(name string) bool {
-	return name != "" && name[0] != '-' && !strings.ContainsFunc(name, notNameRune)
+	return name != "" && len(name) <= maxNameLen && name[0] != '-' && !strings.ContainsFunc(name, notNameRune)
 }
 
 func notNameRune(r rune) bool {
