@@ -1,0 +1,85 @@
+// Mcarun starts the ranks of a parallel job on this host.
+//
+//	mcarun -n N [--mca NAME VALUE]... PROGRAM [ARG...]
+//
+// Run "mcarun --help" for its options. The manual is docs/mcarun.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gomca/gomca/internal/launch"
+	"github.com/gomca/gomca/mca/base"
+)
+
+// statusUsage is the exit status for a wrong command line.
+const statusUsage = 2
+
+func main() {
+	cmd := newCommand()
+	cmd.SetArgs(base.JoinLeadingArgs(cmd.Flags(), os.Args[1:]))
+	err := cmd.Execute()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "mcarun:", err)
+	if failure, ok := errors.AsType[*launch.Failure](err); ok {
+		os.Exit(failure.Status)
+	}
+	os.Exit(statusUsage)
+}
+
+func newCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "mcarun -n N [OPTION]... PROGRAM [ARG...]",
+		Short: "Start the ranks of a parallel job on this host",
+		Long: `Start N ranks of PROGRAM on this host. PROGRAM is an executable, or a Go package
+directory or source file, which is built as "go run" would.
+
+Standard input goes to rank 0, signals go to every rank, and output comes back in
+whole lines. The first rank to fail ends the job and gives mcarun its exit status.`,
+		Example: `  mcarun -n 4 ./examples/heat
+  mcarun -n 2 --mca btl tcp,self --tag-output ./solver input.mtx
+  mcarun -n 8 --bind-to core --timeout 10m ./solver`,
+		Version:               version(),
+		SilenceUsage:          true,
+		SilenceErrors:         true,
+		DisableFlagsInUseLine: true,
+		CompletionOptions:     cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE:                  func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
+	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if slices.Contains(os.Args, "-np") {
+			return fmt.Errorf("%w (mpirun's -np is -n or --np here)", err)
+		}
+		return fmt.Errorf("%w (see mcarun --help)", err)
+	})
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.SortFlags = false
+	flags.StringVarP(&o.ranks, "np", "n", "", "start `N` ranks")
+	o.mca.Bind(flags)
+	flags.BoolVar(&o.job.TagOutput, "tag-output", false, "start each line of output with its rank")
+	flags.StringVar(&o.bindTo, "bind-to", "none", "bind each rank to `UNIT[:COUNT]`: "+launch.Units)
+	flags.BoolVar(&o.reportBindings, "report-bindings", false, "print the CPUs on which each rank may run")
+	flags.BoolVar(&o.report, "report", false, "print the job's traffic and waiting times at its end")
+	flags.DurationVar(&o.job.Timeout, "timeout", 0, "after this long (30s, 5m), have each rank say what it waits for, and end the job")
+	flags.DurationVar(&o.job.KillAfter, "kill-after", 3*time.Second, "how long ranks that were told to end have before they are killed")
+	flags.BoolVar(&o.job.KeepGoing, "keep-going", false, "let the other ranks run on when one dies")
+	return cmd
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version + " " + info.GoVersion
+	}
+	return "(unknown)"
+}
