@@ -104,4 +104,6 @@ type Info struct {
 	Source Source
 	// Hidden lists the settings that the winner outranked, highest first.
 	Hidden []Setting
+	// ChoosesFiles marks a parameter that is read before any file is.
+	ChoosesFiles bool
 }

@@ -113,6 +113,9 @@ func Load(c Config) (*Store, error) {
 	if err := own.Err(); err != nil {
 		return nil, err
 	}
+	for i := range own.infos {
+		own.infos[i].ChoosesFiles = true
+	}
 	l.addFiles(files.Get(), tune.Get())
 	if len(l.errs) > 0 {
 		return nil, &LoadError{l.store.files, errors.Join(l.errs...)}

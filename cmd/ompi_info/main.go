@@ -1,0 +1,16 @@
+// Command ompi_info lists gomca's components and MCA parameters, explains which
+// components a job would use, and checks the settings and the host.
+// docs/ompi_info.md describes it.
+package main
+
+//go:generate go test -run TestGeneratedFilesAreCurrent -update
+
+import (
+	"github.com/gomca/gomca/mca"
+	_ "github.com/gomca/gomca/mca/all"
+	"github.com/gomca/gomca/mca/info"
+)
+
+var program = info.Program{Name: "ompi_info", Package: "gomca", Version: mca.ReleaseVersion()}
+
+func main() { program.Main() }
