@@ -80,15 +80,21 @@ func From(message []byte) *Buffer {
 // load points a new buffer at a message.
 func (b *Buffer) load(message []byte) {
 	b.data, b.shared = slices.Clip(message), true
-	switch {
+	if len(message) >= headerSize && message[0] == magic && message[1] == Version {
+		b.off, b.unpackEnd = headerSize, len(message)
+		return
+	}
+	b.failHeader()
+}
+
+func (b *Buffer) failHeader() {
+	switch message := b.data; {
 	case len(message) < headerSize:
 		b.failAt(0, ErrBadData, "a header", fmt.Sprintf("%d bytes", len(message)))
 	case message[0] != magic:
 		b.failAt(0, ErrBadData, fmt.Sprintf("the mark %#02x", magic), fmt.Sprintf("%#02x", message[0]))
-	case message[1] != Version:
-		b.failAt(1, ErrVersion, fmt.Sprint("format version ", Version), fmt.Sprint("version ", message[1]))
 	default:
-		b.off, b.unpackEnd = headerSize, len(message)
+		b.failAt(1, ErrVersion, fmt.Sprint("format version ", Version), fmt.Sprint("version ", message[1]))
 	}
 }
 
@@ -130,10 +136,12 @@ func (b *Buffer) Remaining() int { return len(b.data) + b.refBytes - b.off }
 // overwrite it. Bytes packed by reference are copied in now; [Buffer.Chunks]
 // and [Buffer.Send] avoid that.
 func (b *Buffer) Bytes() ([]byte, error) {
-	if b.Err() != nil || !b.reserve(0) {
-		return nil, b.Err()
+	if b == nil || b.packEnd == 0 || len(b.refs) > 0 {
+		if b.Err() != nil || !b.reserve(0) {
+			return nil, b.Err()
+		}
+		b.flatten()
 	}
-	b.flatten()
 	return slices.Clip(b.data), nil
 }
 
@@ -181,13 +189,14 @@ func (b *Buffer) Clone() *Buffer {
 // next message. A freed buffer stays freed.
 func (b *Buffer) Reset() {
 	switch {
-	case b.err == errFreed: //nolint:errorlint // identity is meant
-	case b.shared || len(b.data) == 0:
+	case len(b.data) > 0 && !b.shared:
+		b.data, b.off, b.unpackEnd, b.runLeft = b.data[:headerSize], headerSize, 0, 0
+		if len(b.refs) > 0 || b.err != nil {
+			clear(b.refs)
+			b.refs, b.refBytes, b.err = b.refs[:0], 0, nil
+		}
+	case b.err != errFreed: //nolint:errorlint // identity is meant
 		*b = Buffer{limit: b.limit}
-	default:
-		clear(b.refs)
-		b.data, b.refs = b.data[:headerSize], b.refs[:0]
-		b.off, b.unpackEnd, b.runLeft, b.refBytes, b.err = headerSize, 0, 0, 0, nil
 	}
 }
 

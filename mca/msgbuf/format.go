@@ -61,27 +61,28 @@ type Number interface {
 	byte | int32 | uint32 | int64 | uint64 | Int128 | float32 | float64
 }
 
-// typeOf returns T's tag and its size in bytes.
-func typeOf[T Number]() (Type, int) {
+// typeOf returns T's tag.
+func typeOf[T Number]() Type {
 	switch any((*T)(nil)).(type) {
 	case *byte:
-		return TypeByte, 1
+		return TypeByte
 	case *int32:
-		return TypeInt32, 4
+		return TypeInt32
 	case *uint32:
-		return TypeUint32, 4
+		return TypeUint32
 	case *int64:
-		return TypeInt64, 8
+		return TypeInt64
 	case *uint64:
-		return TypeUint64, 8
+		return TypeUint64
 	case *float32:
-		return TypeFloat32, 4
+		return TypeFloat32
 	case *float64:
-		return TypeFloat64, 8
-	default:
-		return TypeInt128, 16
+		return TypeFloat64
 	}
+	return TypeInt128
 }
+
+func sizeOf[T Number]() int { return int(unsafe.Sizeof(*new(T))) }
 
 // memory returns the bytes that s occupies.
 func memory[T Number](s []T) []byte {

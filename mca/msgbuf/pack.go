@@ -44,13 +44,17 @@ func (b *Buffer) failNoRoom(n int) {
 	b.failAt(b.Len(), ErrNoRoom, fmt.Sprintf("room for %d bytes", n), fmt.Sprintf("%d of %d free", b.room(), b.limit))
 }
 
-// extend appends a tag, and returns the next size bytes for the caller to fill.
-// They must have been reserved.
+// more appends n reserved bytes, and returns them for the caller to fill.
+func (b *Buffer) more(n int) []byte {
+	b.data = b.data[:len(b.data)+n]
+	return b.data[len(b.data)-n:]
+}
+
+// extend is more, after a tag.
 func (b *Buffer) extend(t Type, size int) []byte {
-	n := len(b.data)
-	b.data = b.data[:n+1+size]
-	b.data[n] = byte(t)
-	return b.data[n+1:]
+	p := b.more(1 + size)
+	p[0] = byte(t)
+	return p[1:]
 }
 
 func (b *Buffer) pack8(t Type, v byte) *Buffer {
@@ -76,10 +80,11 @@ func (b *Buffer) pack64(t Type, v uint64) *Buffer {
 
 // packPrefix appends a tag and a count, and reserves size bytes after them.
 func (b *Buffer) packPrefix(t Type, count, size int) bool {
-	if !b.reserve(prefixSize(count) + size) {
+	n := prefixSize(count)
+	if !b.reserve(n + size) {
 		return false
 	}
-	b.data = binary.AppendUvarint(append(b.data, byte(t)), uint64(count))
+	binary.PutUvarint(b.extend(t, n-1), uint64(count))
 	return true
 }
 
@@ -129,7 +134,7 @@ func (b *Buffer) PackFloat64(v float64) *Buffer { return b.pack64(TypeFloat64, m
 // PackString appends s, which may hold any bytes.
 func (b *Buffer) PackString(s string) *Buffer {
 	if b.packPrefix(TypeString, len(s), len(s)) {
-		b.data = append(b.data, s...)
+		copy(b.more(len(s)), s)
 	}
 	return b
 }
@@ -137,7 +142,7 @@ func (b *Buffer) PackString(s string) *Buffer {
 // PackBytes appends a copy of p, as a run of bytes.
 func (b *Buffer) PackBytes(p []byte) *Buffer {
 	if b.packPrefix(TypeByte|runFlag, len(p), len(p)) {
-		b.data = append(b.data, p...)
+		copy(b.more(len(p)), p)
 	}
 	return b
 }
@@ -162,7 +167,7 @@ func (b *Buffer) PackBuffer(inner *Buffer) *Buffer {
 	if err != nil {
 		b.Fail(err)
 	} else if b.packPrefix(TypeBuffer, len(message), len(message)) {
-		b.data = append(b.data, message...)
+		copy(b.more(len(message)), message)
 	}
 	return b
 }
@@ -181,35 +186,29 @@ func (b *Buffer) PackStrings(src []string) (int, error) {
 // fixed buffer takes as many as fit, and gives [ErrNoRoom] if that is not all.
 // The error is also left in [Buffer.Err].
 func Pack[T Number](b *Buffer, src []T) (int, error) {
-	t, size := typeOf[T]()
-	return b.packRun(t, size, len(src), memory(src))
-}
-
-func (b *Buffer) packRun(t Type, size, count int, values []byte) (int, error) {
 	if b.Err() != nil {
 		return 0, b.Err()
 	}
-	if need := prefixSize(count) + len(values); need > b.room() {
-		return b.packSome(t, size, values, need)
+	values := memory(src)
+	if !b.packPrefix(typeOf[T]()|runFlag, len(src), len(values)) {
+		return packSome(b, src)
 	}
-	if !b.packPrefix(t|runFlag, count, len(values)) {
-		return 0, b.err
-	}
-	b.data = append(b.data, values...)
-	reorder(b.data[len(b.data)-len(values):], size)
-	return count, nil
+	dst := b.more(len(values))
+	copy(dst, values)
+	reorder(dst, sizeOf[T]())
+	return len(src), nil
 }
 
-// packSome packs what fits of a run that needs more room than there is.
-func (b *Buffer) packSome(t Type, size int, values []byte, need int) (int, error) {
-	before, count := *b, b.room()/size
-	for count > 0 && prefixSize(count)+count*size > b.room() {
-		count--
+// packSome packs what fits of a run that has just failed for want of room.
+func packSome[T Number](b *Buffer, src []T) (int, error) {
+	n := max(b.room(), 0) / sizeOf[T]()
+	for n > 0 && prefixSize(n)+n*sizeOf[T]() > b.room() {
+		n--
 	}
-	if count > 0 {
-		count, _ = b.packRun(t, size, count, values[:count*size])
+	if noRoom := b.err; n > 0 {
+		b.err = nil
+		n, _ = Pack(b, src[:n])
+		b.Fail(noRoom)
 	}
-	before.failNoRoom(need)
-	b.Fail(before.err)
-	return max(count, 0), b.err
+	return n, b.err
 }

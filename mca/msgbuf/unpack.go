@@ -105,14 +105,32 @@ func (b *Buffer) takeSlow(t Type, size int) []byte {
 	return zeros[:]
 }
 
-// takeSized consumes a string or a nested buffer and returns its bytes.
-func (b *Buffer) takeSized(t Type) []byte {
-	if start := b.off + 2; start <= b.unpackEnd && b.data[b.off] == byte(t) {
-		if n := int(b.data[start-1]); n < 0x80 && start+n <= b.unpackEnd {
-			b.off = start + n
-			return b.data[start:b.off]
+// peekCount is the fast path of count. If the next item has the given tag and
+// a count of one or two bytes, it returns that and the offset after it. If not,
+// the offset is past unpackEnd.
+func (b *Buffer) peekCount(tag Type) (n, after int) {
+	if b.off+3 <= b.unpackEnd {
+		switch p := b.data[b.off : b.off+3]; {
+		case p[0] != byte(tag):
+		case p[1] < 0x80:
+			return int(p[1]), b.off + 2
+		case p[2] < 0x80:
+			return int(p[1]&0x7f) | int(p[2])<<7, b.off + 3
 		}
 	}
+	return 0, b.unpackEnd + 1
+}
+
+// takeSized consumes a string or a nested buffer and returns its bytes.
+func (b *Buffer) takeSized(t Type) []byte {
+	if n, start := b.peekCount(t); start+n <= b.unpackEnd {
+		b.off = start + n
+		return b.data[start:b.off]
+	}
+	return b.takeSizedSlow(t)
+}
+
+func (b *Buffer) takeSizedSlow(t Type) []byte {
 	if !b.expect(t) {
 		return nil
 	}
@@ -246,14 +264,19 @@ func (b *Buffer) unpackBuffer(inner *Buffer) {
 // message has too few, or other items come first, dst gets what there is and
 // the error, which is also left in [Buffer.Err], says why.
 func Unpack[T Number](b *Buffer, dst []T) (int, error) {
-	t, size := typeOf[T]()
-	return b.unpackRuns(t, size, len(dst), memory(dst))
+	if b == nil {
+		return 0, errNil
+	}
+	t, out := typeOf[T](), memory(dst)
+	if n, start := b.peekCount(t | runFlag); n == len(dst) && start+len(out) <= b.unpackEnd {
+		b.off = start + copy(out, b.data[start:])
+		reorder(out, sizeOf[T]())
+		return n, nil
+	}
+	return b.unpackRuns(t, sizeOf[T](), len(dst), out)
 }
 
 func (b *Buffer) unpackRuns(t Type, size, count int, dst []byte) (int, error) {
-	if b.Err() != nil {
-		return 0, b.Err()
-	}
 	if count == 0 && b.runLeft == 0 && b.Remaining() >= 2 && b.data[b.off] == byte(t|runFlag) && b.data[b.off+1] == 0 {
 		b.openRun(t) // the counterpart of packing an empty slice
 	}
@@ -270,13 +293,27 @@ func (b *Buffer) unpackRuns(t Type, size, count int, dst []byte) (int, error) {
 // UnpackSlice consumes what one call of [Pack] packed, or the rest of it, into
 // a new slice. Any error is left in [Buffer.Err].
 func UnpackSlice[T Number](b *Buffer) []T {
-	t, size := typeOf[T]()
-	if b.Err() != nil || !b.openRun(t) {
+	values := b.takeRest(typeOf[T](), sizeOf[T]())
+	if values == nil {
 		return nil
 	}
-	values := b.takeRun(b.runLeft, size)
-	dst := make([]T, len(values)/size)
+	dst := make([]T, len(values)/sizeOf[T]())
 	copy(memory(dst), values)
-	reorder(memory(dst), size)
+	reorder(memory(dst), sizeOf[T]())
 	return dst
+}
+
+// takeRest consumes the next run, or the rest of the open one.
+func (b *Buffer) takeRest(t Type, size int) []byte {
+	if b == nil {
+		return nil
+	}
+	if n, start := b.peekCount(t | runFlag); start+n*size <= b.unpackEnd {
+		b.off = start + n*size
+		return b.data[start:b.off]
+	}
+	if !b.openRun(t) {
+		return nil
+	}
+	return b.takeRun(b.runLeft, size)
 }
