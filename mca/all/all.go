@@ -8,6 +8,10 @@
 package all
 
 import (
+	_ "github.com/gomca/gomca/mca/shmem/memfd" // each registers itself
+	_ "github.com/gomca/gomca/mca/shmem/mmap"
+	_ "github.com/gomca/gomca/mca/shmem/posix"
+	_ "github.com/gomca/gomca/mca/shmem/sysv"
 	// Each component adds itself to its framework's catalogue.
 	_ "github.com/gomca/gomca/mca/pmi/pmi1"
 	_ "github.com/gomca/gomca/mca/pmi/pmix"

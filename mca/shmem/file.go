@@ -1,0 +1,43 @@
+package shmem
+
+import (
+	"fmt"
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/mca/shmem/internal/host"
+)
+
+// FileMapper is the half of a [Module] that maps segments which are files.
+// Embed it, and fill in the Path and Stamp of descriptors.
+type FileMapper struct{}
+
+// Attach maps the file d.Path. It must be the one that d describes, belong to
+// this user and be closed to all others.
+func (FileMapper) Attach(d Descriptor) ([]byte, error) {
+	// Whatever else may now be at the path, opening it neither blocks nor has effects.
+	fd, err := host.Open(d.Path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_NOCTTY)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil {
+		return nil, &fs.PathError{Op: "stat", Path: d.Path, Err: err}
+	}
+	if st.Mode&unix.S_IFMT != unix.S_IFREG || st.Ino != d.Stamp {
+		return nil, fmt.Errorf("%w: %s is now something else", fs.ErrNotExist, d.Path)
+	}
+	if err := host.CheckSegment(st.Uid, st.Mode, int(st.Size), d.Size); err != nil {
+		return nil, err
+	}
+	memory, err := unix.Mmap(fd, 0, int(st.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, &fs.PathError{Op: "mmap", Path: d.Path, Err: host.NameLimit(err, unix.ENOMEM, "ulimit -v or vm.max_map_count")}
+	}
+	return memory, nil
+}
+
+// Detach unmaps what Attach returned.
+func (FileMapper) Detach(memory []byte) error { return unix.Munmap(memory) }
