@@ -18,7 +18,7 @@ type conn struct {
 	replies chan pmiwire.Message // closed, with err set, when reading ends
 	err     error
 	hungUp  chan struct{} // closed at the same time
-	leaving atomic.Bool // the launcher may now hang up
+	leaving atomic.Bool   // the launcher may now hang up
 }
 
 // newConn calls orphaned if the launcher hangs up while the rank is in the job.
