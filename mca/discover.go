@@ -75,7 +75,7 @@ func (f *Framework[C]) discover(ctx context.Context, r *Registry, instances []*i
 			in := &instance[C]{componentSpec: e.componentSpec, failure: x.Err}
 			switch err := e.checkNames(func(name string) bool { return findInstance(instances, name) != nil }); {
 			case err != nil:
-				r.store.Notify(Notice{Text: fmt.Sprintf("a %s plugin is ignored: %v", f.name, err), Fault: true})
+				r.store.Notify(Notice{Text: fmt.Sprintf("%s: a plugin is ignored: %v", f.name, err), Fault: true})
 				continue
 			case x.Err != nil:
 			case x.New == nil:

@@ -85,7 +85,7 @@ func (p *confParser) statement() error {
 	if p.more() {
 		return fmt.Errorf("%s: unexpected %s after the value", name, quote(p.rest))
 	}
-	p.cleaned[[2]string{name, strings.TrimSpace(raw)}] = value
+	p.raw = append(p.raw, Setting{name, strings.TrimSpace(raw), p.sourceAt(p.line)})
 	return p.add(name, value, p.line)
 }
 

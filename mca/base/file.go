@@ -47,12 +47,11 @@ type document struct {
 
 	settings []Setting
 	exports  []Setting // from -x lines
-	// cleaned maps a name and a value with its quotes and comment to the value.
-	cleaned map[[2]string]string
+	raw      []Setting // the "name = value" lines, with their quotes and comments
 }
 
 func newDocument(path string, origin Origin, prefix string) *document {
-	return &document{source: Source{Origin: origin, Where: path}, prefix: prefix, cleaned: map[[2]string]string{}}
+	return &document{source: Source{Origin: origin, Where: path}, prefix: prefix}
 }
 
 // readDocument reads a file in the format that its extension names.

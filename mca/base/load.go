@@ -100,6 +100,7 @@ func Load(c Config) (*Store, error) {
 		settings:  map[string][]rankedSetting{},
 		declared:  make(map[string]string, 256),
 		prefixes:  map[string]bool{},
+		echoed:    map[Source]bool{},
 		noticed:   map[Notice]bool{},
 	}}
 	l.addDirect()
@@ -185,13 +186,20 @@ func (l *loader) addFiles(named, tune []string) {
 			read(FromFile, true, inEachFormat(filepath.Join(home, "."+strings.ToLower(l.Prefix)), "mca-params")...)
 		}
 		if home != "" && l.Prefix == DefaultPrefix {
-			read(FromFile, true, filepath.Join(home, ".openmpi", "mca-params.conf"))
+			read(FromFile, true, l.openMPIFile())
 		}
 		read(FromFile, true, inEachFormat(l.store.systemDir, "mca-params")...)
 	}
 	for _, d := range slices.Backward(docs) {
 		l.store.addDocument(d)
+		if d.source.Where == l.openMPIFile() && l.getenv(mpirun5Variable) != "" {
+			l.store.dropEchoes(d)
+		}
 	}
+}
+
+func (l *loader) openMPIFile() string {
+	return filepath.Join(l.store.home, ".openmpi", "mca-params.conf")
 }
 
 func inEachFormat(dir, stem string) []string {
@@ -243,15 +251,6 @@ func (s *Store) addDocument(d *document) {
 	for _, setting := range d.settings {
 		if _, early := s.declared[bareName(setting.Name)]; early {
 			s.notify(Notice{fmt.Sprintf("%s is ignored: a file cannot choose the files to read", setting), true})
-		}
-	}
-	// Open MPI 5's mpirun passes the lines of the user's file on as variables,
-	// with their quotes and comments.
-	for line, value := range d.cleaned {
-		for i, r := range s.settings[bareName(line[0])] {
-			if r.Source.Where == openMPIVariable+line[0] && strings.TrimSpace(r.Text) == line[1] {
-				s.settings[bareName(line[0])][i].Text = value
-			}
 		}
 	}
 	s.addLayer(d.settings...)

@@ -38,10 +38,14 @@ func (s *Store) Notices() []Notice {
 	return fresh
 }
 
-// noteOverride tells a user whose setting lost to the override file.
-func (s *Store) noteOverride(winner, loser Setting) {
-	if winner.Source.Origin == FromOverrideFile && loser.Source.Origin != FromOverrideFile && !s.quietOverride {
+// noteLoss tells a user whose setting lost where they might not expect it to.
+func (s *Store) noteLoss(winner, loser Setting) {
+	switch origin := winner.Source.Origin; {
+	case origin == FromOverrideFile && loser.Source.Origin != origin && !s.quietOverride:
 		s.Notify(Notice{Text: fmt.Sprintf("%s is ignored: the administrator has fixed %s", loser, winner)})
+	case origin < FromEnvironment && s.echoed[loser.Source] && winner.Source.Where != loser.Source.Where:
+		// The variable may have been the user's own, with the same value as the file.
+		s.Notify(Notice{Text: fmt.Sprintf("%s outranks %s, which mpirun also passed on as a variable", winner, loser)})
 	}
 }
 

@@ -49,3 +49,22 @@ func openMPIComponents(framework string) []string {
 	}
 	return nil
 }
+
+// mpirun5Variable is set for the ranks of Open MPI 5's mpirun.
+const mpirun5Variable = "PRTE_LAUNCHED"
+
+// dropEchoes removes the variables in which Open MPI 5's mpirun repeats the
+// lines of the user's file d. They keep their quotes and comments, and would
+// outrank files that d does not.
+func (s *Store) dropEchoes(d *document) {
+	for _, line := range d.raw {
+		name := bareName(line.Name)
+		before := len(s.settings[name])
+		s.settings[name] = slices.DeleteFunc(s.settings[name], func(r rankedSetting) bool {
+			return r.Source.Where == openMPIVariable+line.Name && strings.TrimSpace(r.Text) == line.Text
+		})
+		if len(s.settings[name]) < before {
+			s.echoed[line.Source] = true
+		}
+	}
+}

@@ -209,7 +209,7 @@ func (p *Param[T]) apply(store *Store, c codec[T], settings []rankedSetting) err
 			if loser.compare(winner) == 0 {
 				return &ValueError{winner.Setting, fmt.Errorf("conflicts with %s", loser.Setting)}
 			}
-			store.noteOverride(winner.Setting, loser.Setting)
+			store.noteLoss(winner.Setting, loser.Setting)
 		}
 		p.info.Hidden = append(p.info.Hidden, loser.Setting)
 	}

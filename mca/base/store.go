@@ -16,6 +16,7 @@ type Store struct {
 	home          string
 	systemDir     string
 	quietOverride bool
+	echoed        map[Source]bool // the lines that mpirun repeated
 	files         []File
 	exports       []Setting // the -x lines that no launcher reads
 	params        []Info    // the store's own

@@ -116,8 +116,10 @@ func parseBool(_ *Decl, text string) (bool, error) {
 func parseString(_ *Decl, text string) (string, error) { return text, nil }
 
 func parseDuration(d *Decl, text string) (time.Duration, error) {
-	unit := strings.TrimLeft(text, "+-.0123456789")
-	value, err := time.ParseDuration(text[:len(text)-len(unit)] + strings.TrimSpace(unit))
+	if words := strings.Fields(text); len(words) == 2 && !strings.ContainsAny(words[1], ".0123456789") {
+		text = words[0] + words[1] // a blank before the unit
+	}
+	value, err := time.ParseDuration(text)
 	if err != nil {
 		return 0, errors.New("not a duration")
 	}

@@ -6,6 +6,7 @@ package info
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,11 +82,9 @@ func (p Program) run(ctx context.Context, o *options, stdout, stderr io.Writer) 
 	if err := o.settle(); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(stdout)
-	defer func() { err = errors.Join(err, out.Flush()) }()
 	if o.version {
-		fmt.Fprintf(out, "%s v%s\n", p.Package, p.Version)
-		return nil
+		_, err := fmt.Fprintf(stdout, "%s v%s\n", p.Package, p.Version)
+		return err
 	}
 
 	var rep report
@@ -106,6 +105,7 @@ func (p Program) run(ctx context.Context, o *options, stdout, stderr io.Writer) 
 		return err
 	}
 
+	out := bufio.NewWriter(stdout)
 	switch {
 	case o.template:
 		rep.writeTemplate(out, p, r.Prefix())
@@ -117,7 +117,7 @@ func (p Program) run(ctx context.Context, o *options, stdout, stderr io.Writer) 
 		rep.write(newPretty(out, stdout, o.color))
 	}
 	// The remarks follow the listing, where they are seen.
-	err = errors.Join(err, out.Flush())
+	err = cmp.Or(err, out.Flush())
 	for _, remark := range rep.remarks {
 		fmt.Fprintf(stderr, "%s: %s\n", p.Name, remark)
 	}
