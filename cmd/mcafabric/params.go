@@ -1,0 +1,130 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gomca/gomca/internal/subnet"
+	"github.com/gomca/gomca/internal/subnet/check"
+	"github.com/gomca/gomca/mad"
+	"github.com/gomca/gomca/mca"
+)
+
+const paramPrefix = "mcafabric"
+
+func paramName(flag string) string { return paramPrefix + "_" + strings.ReplaceAll(flag, "-", "_") }
+
+type params struct {
+	adapter, ibsim, ibsimNode       *mca.Param[string]
+	port, tries, window, nodeWindow *mca.Param[int]
+	timeout, progress, interval     *mca.Param[time.Duration]
+	mKeyFile, smKeyFile, ccKeyFile  *mca.Param[string]
+	rate, against                   *mca.Param[string]
+	thresholds                      *mca.Param[[]string]
+}
+
+var paramGroup = mca.NewGroup(paramPrefix, func(p *mca.Params) params {
+	user, tuner := mca.Level(1), mca.Level(4)
+	return params{
+		adapter:    p.String("adapter", "", "Adapter to use; by default the first with an active InfiniBand port", user),
+		port:       p.Int("port", 0, "Port of the adapter; 0 for the first active one", user, mca.Range(0, 254)),
+		ibsim:      p.String("ibsim", "", "Socket name of an ibsim to use in place of an adapter", user),
+		ibsimNode:  p.String("ibsim_node", "", "Simulated node to attach to; by default the first", user),
+		timeout:    p.Duration("timeout", mad.DefaultTimeout, "Wait for the reply to one try", user, mca.Range(time.Millisecond, time.Hour)),
+		tries:      p.Int("tries", mad.DefaultTries, "Tries before a node counts as dead; a scan that sees loss makes more", tuner, mca.Range(1, 64)),
+		window:     p.Int("window", mad.DefaultWindow, "Most packets in flight", tuner, mca.Range(1, 128)),
+		nodeWindow: p.Int("node_window", mad.DefaultNodeWindow, "Most packets in flight to one node", tuner, mca.Range(1, 128)),
+		progress:   p.Duration("progress", 2*time.Second, "Time between reports of a scan's progress; 0 for none"),
+		interval:   p.Duration("interval", 10*time.Second, "Time between polls of counters --watch", user, mca.Range(time.Millisecond, 24*time.Hour)),
+		mKeyFile:   p.String("m_key_file", "", "File that holds the subnet's M_Key"),
+		smKeyFile:  p.String("sm_key_file", "", "File that holds the subnet administrator's key"),
+		ccKeyFile:  p.String("cc_key_file", "", "File that holds the congestion control key"),
+		rate:       p.String("rate", "", "Least rate of any link, such as 4xHDR; by default check compares links with their peers", user),
+		against:    p.String("against", "", "Saved topology that check compares with", user),
+		thresholds: p.List("thresholds", nil, "Error counts that check tolerates, such as SymbolErrorCounter=10,LinkDownedCounter=2", user),
+	}
+})
+
+func (a *app) configure() error {
+	registry, err := mca.New(mca.WithArgs(a.args))
+	if err != nil {
+		return err
+	}
+	a.params, err = paramGroup.Get(registry)
+	for _, notice := range registry.Notices() {
+		a.warn(notice.String())
+	}
+	return err
+}
+
+func (p *params) options() (mad.Options, error) {
+	o := mad.Options{Timeout: p.timeout.Get(), Tries: p.tries.Get(), Window: p.window.Get(), NodeWindow: p.nodeWindow.Get()}
+	for key, file := range map[*uint64]*mca.Param[string]{&o.MKey: p.mKeyFile, &o.SMKey: p.smKeyFile, &o.CCKey: p.ccKeyFile} {
+		var err error
+		if *key, err = readKey(file.Get()); err != nil {
+			return o, file.Errorf("%w", err)
+		}
+	}
+	return o, nil
+}
+
+// readKey reads a key from a file, where no listing of parameters or processes
+// shows it. Its errors do not either.
+func readKey(path string) (uint64, error) {
+	const maxSize = 256
+	if path == "" {
+		return 0, nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxSize))
+	if err != nil {
+		return 0, err
+	}
+	digits, prefixed := strings.CutPrefix(strings.ToLower(strings.TrimSpace(string(text))), "0x")
+	key, err := strconv.ParseUint(digits, 16, 64)
+	if err != nil || !prefixed || len(text) == maxSize {
+		return 0, fmt.Errorf("the file must hold only 0x and up to 16 hexadecimal digits")
+	}
+	return key, nil
+}
+
+func (p *params) expectedRate() (subnet.Rate, error) {
+	if p.rate.Get() == "" {
+		return subnet.Rate{}, nil
+	}
+	rate, err := subnet.ParseRate(p.rate.Get())
+	if err != nil {
+		return rate, p.rate.Errorf("%w", err)
+	}
+	return rate, nil
+}
+
+func (p *params) limits() (limits check.Thresholds, err error) {
+	var names []string
+	byName := map[string]*uint64{}
+	for c := range subnet.Counter(subnet.NumErrors) {
+		names, byName[strings.ToLower(c.String())] = append(names, c.String()), &limits[c]
+	}
+	for _, item := range p.thresholds.Get() {
+		name, value, _ := strings.Cut(item, "=")
+		limit := byName[strings.ToLower(strings.TrimSpace(name))]
+		if limit == nil {
+			return limits, p.thresholds.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+		}
+		if *limit, err = strconv.ParseUint(strings.TrimSpace(value), 10, 64); err != nil {
+			return limits, p.thresholds.Errorf("%q is not of the form %s=10", item, name)
+		}
+	}
+	return limits, nil
+}
