@@ -1,0 +1,111 @@
+// Package datatype describes the element types of messages, and views slices of
+// them as bytes.
+package datatype
+
+import (
+	"fmt"
+	"hash/fnv"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Type describes an element type.
+type Type struct {
+	key unsafe.Pointer // the runtime's descriptor
+	// Err says why values of the type cannot be sent as they lie in memory.
+	Err error
+	// ID is a hash of the name and the size, the same in every process.
+	ID uint32
+	// Index numbers the types of this process from 0.
+	Index int
+	// Size is the number of bytes that an element takes in a message.
+	Size int
+	Name string
+}
+
+var (
+	mu    sync.Mutex
+	known = map[reflect.Type]*Type{}
+	// recent spares the fast path the lock. A collision only costs time.
+	recent [1024]atomic.Pointer[Type]
+)
+
+// Of returns the description of T, which is the same pointer on every call.
+func Of[T any]() *Type {
+	// The descriptor of *T identifies T, and is the first word of the interface.
+	var pointer any = (*T)(nil)
+	key := *(*unsafe.Pointer)(unsafe.Pointer(&pointer))
+	if t := recent[uintptr(key)>>5%uintptr(len(recent))].Load(); t != nil && t.key == key {
+		return t
+	}
+	return describe(key, reflect.TypeFor[T]())
+}
+
+func describe(key unsafe.Pointer, rt reflect.Type) *Type {
+	mu.Lock()
+	defer mu.Unlock()
+	t := known[rt]
+	if t == nil {
+		t = &Type{key: key, Index: len(known), Size: max(int(rt.Size()), 1), Name: rt.String()}
+		hash := fnv.New32a()
+		fmt.Fprint(hash, t.Name, t.Size)
+		t.ID = hash.Sum32()
+		if path, inner := findPointer(rt); inner != nil && path == "" {
+			t.Err = fmt.Errorf("elements of type %s hold pointers", rt)
+		} else if inner != nil {
+			t.Err = fmt.Errorf("elements of type %s hold pointers: field %s is of type %s", rt, path, inner)
+		}
+		known[rt] = t
+	}
+	recent[uintptr(key)>>5%uintptr(len(recent))].Store(t)
+	return t
+}
+
+// findPointer returns the first part of a type that is or hides a pointer, and
+// the path of fields to it.
+func findPointer(rt reflect.Type) (path string, inner reflect.Type) {
+	switch rt.Kind() {
+	case reflect.Array:
+		return findPointer(rt.Elem())
+	case reflect.Struct:
+		for field := range rt.Fields() {
+			if path, inner := findPointer(field.Type); inner != nil && path == "" {
+				return field.Name, inner
+			} else if inner != nil {
+				return field.Name + "." + path, inner
+			}
+		}
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Slice, reflect.String,
+		reflect.Map, reflect.Chan, reflect.Func, reflect.Interface:
+		return "", rt
+	}
+	return "", nil
+}
+
+// Bytes returns the memory of s, whose type must have no pointers. Elements
+// that take no memory get a new byte each, so that their number travels.
+func Bytes[T any](s []T) []byte {
+	var zero T
+	if unsafe.Sizeof(zero) == 0 {
+		return make([]byte, len(s))
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(zero)))
+}
+
+// Slice is the inverse of Bytes. The bytes must be aligned for T.
+func Slice[T any](b []byte) []T {
+	var zero T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/max(int(unsafe.Sizeof(zero)), 1))
+}
+
+// Address returns the address of b's first byte. It stays true only for memory
+// that is mapped or on the heap, and kept alive.
+func Address(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
+
+// Storage returns the bytes from which Slice made s, up to its capacity.
+func Storage[T any](s []T) []byte {
+	var zero T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*max(int(unsafe.Sizeof(zero)), 1))
+}

@@ -1,0 +1,53 @@
+package ring
+
+// Consumer is the reading side of a ring, for one goroutine at a time.
+type Consumer struct {
+	next *slot
+	at   position
+	told position // what the producer has been told
+	view
+}
+
+// NewConsumer returns the reading side of the ring in mem.
+func NewConsumer(mem []byte, s Shape) Consumer {
+	v := newView(mem, s)
+	return Consumer{view: v, next: &v.slots[0]}
+}
+
+// Ready reports whether there is a frame to take.
+func (c *Consumer) Ready() bool { return uint32(c.next.stamp.Load()) == c.at.slots+1 }
+
+// Take returns the frame that Ready saw, and its producer's mark. The body is
+// valid until Release. It is nil if the slot states an impossible length.
+func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
+	s := c.next
+	stamp := s.stamp.Load()
+	c.at.slots++
+	c.next = c.slot(c.at)
+	switch n := int(uint16(stamp >> 32)); {
+	case n <= Inline:
+		body = s.inline[:n]
+	case n <= len(c.data)/4:
+		var offset int
+		offset, c.at.data = c.span(c.at.data, n)
+		body = c.data[offset : offset+n : offset+n]
+	}
+	return s.header, body, uint16(stamp >> 48)
+}
+
+// Release lets go of the frames taken. It returns true if a producer waits for
+// room, and must be woken.
+func (c *Consumer) Release() (wake bool) {
+	if int(c.at.slots-c.told.slots)*4 < len(c.slots) && int(c.at.data-c.told.data)*4 < len(c.data) {
+		return false
+	}
+	return c.tell()
+}
+
+// tell stores the position and then loads wantRoom, while WantRoom stores and
+// loads in the other order, so at least one side sees the other.
+func (c *Consumer) tell() bool {
+	c.told = c.at
+	c.control.read.Store(c.at.word())
+	return c.control.wantRoom.Load() != 0 && c.control.wantRoom.Swap(0) != 0
+}

@@ -1,0 +1,98 @@
+package ring
+
+// Producer is the writing side of a ring, for one goroutine at a time.
+type Producer struct {
+	view
+	at      position // of the next frame
+	read    position // the consumer's, when last loaded
+	claimed uint64   // the stamp's length and mark
+	end     uint32   // the data position after the claimed frame
+	mark    uint64
+}
+
+// NewProducer returns the writing side of the ring in mem. Its frames carry the
+// mark, by which a consumer can tell several producers apart.
+func NewProducer(mem []byte, s Shape, mark uint16) Producer {
+	return Producer{view: newView(mem, s), mark: uint64(mark) << 48}
+}
+
+// Claim returns room for a body of n bytes, at most Shape.MaxBody, or false if
+// the ring is too full. Nothing changes until Commit.
+func (p *Producer) Claim(n int) (body []byte, ok bool) {
+	if int(p.at.slots-p.read.slots) >= len(p.slots) && !p.hasRoom(p.at.data) {
+		return nil, false
+	}
+	p.claimed = p.mark | uint64(n)<<32
+	if n <= Inline {
+		p.end = p.at.data
+		return p.slot(p.at).inline[:n], true
+	}
+	offset, end := p.span(p.at.data, n)
+	if int(end-p.read.data) > len(p.data) && !p.hasRoom(end) {
+		return nil, false
+	}
+	p.end = end
+	return p.data[offset : offset+n : offset+n], true
+}
+
+// hasRoom loads the consumer's position, and reports whether there is room for
+// a slot and for data up to end.
+func (p *Producer) hasRoom(end uint32) bool {
+	p.read = positionOf(p.control.read.Load())
+	return int(p.at.slots-p.read.slots) < len(p.slots) && int(end-p.read.data) <= len(p.data)
+}
+
+// Commit publishes the claimed frame. It is a full fence, so the caller may
+// then load the consumer's sleep flag.
+func (p *Producer) Commit(h Header) {
+	s := p.slot(p.at)
+	p.at = position{p.at.slots + 1, p.end}
+	s.header = h
+	s.stamp.Store(p.claimed | uint64(p.at.slots))
+}
+
+// WantRoom asks the consumer's next Release to say that someone waits. It
+// returns false if room has come since the last Claim failed, and the caller
+// must then try again and not sleep.
+func (p *Producer) WantRoom() bool {
+	p.control.wantRoom.Store(1)
+	return positionOf(p.control.read.Load()) == p.read
+}
+
+// Several producers share a ring by taking turns: each Claim and its Commit go
+// between Acquire and Yield.
+
+// Acquire takes the turn. If another producer has it, it returns false and that
+// producer's mark.
+func (p *Producer) Acquire() (holder uint16, ok bool) {
+	for !p.control.holder.CompareAndSwap(0, uint32(p.mark>>48)+1) {
+		if h := p.control.holder.Load(); h != 0 {
+			return uint16(h - 1), false
+		}
+	}
+	p.at = positionOf(p.control.written.Load())
+	p.read = positionOf(p.control.read.Load())
+	// A holder may have died between publishing frames and yielding.
+	for {
+		stamp := p.slot(p.at).stamp.Load()
+		if uint32(stamp) != p.at.slots+1 {
+			return 0, true
+		}
+		p.at.slots++
+		if n := int(uint16(stamp >> 32)); n > Inline {
+			_, p.at.data = p.span(p.at.data, n)
+		}
+	}
+}
+
+// Yield ends the turn.
+func (p *Producer) Yield() {
+	p.control.written.Store(p.at.word())
+	p.control.holder.Store(0)
+}
+
+// Evict ends the turn of a holder that has died.
+func (p *Producer) Evict(holder uint16) { p.control.holder.CompareAndSwap(uint32(holder)+1, 0) }
+
+// Remark gives the claimed frame another mark than the producer's.
+func (p *Producer) Remark(mark uint16) { p.claimed = p.claimed&(1<<48-1) | uint64(mark)<<48 }
