@@ -1,0 +1,258 @@
+package btl
+
+import (
+	"slices"
+)
+
+// Peer is a rank as this one sees it.
+type Peer struct {
+	link   Link
+	frames list[Frame, *Frame] // wait for room, and go before any later frame
+	credit int                 // bytes that the peer will still hold unmatched for us
+	owed   int                 // bytes that we have let go of, and not yet said so
+	limits Limits
+	burst  uint // the value of e.passes+1 at the last frame that might have waited
+	e      *Endpoint
+	rank   int
+
+	port    *port
+	host    int
+	err     error // why it is gone
+	cause   error // reported, and yet to be acted on
+	busy    bool  // it is in e.busy
+	watched bool
+	tasks   list[task, *task] // parts of large transfers
+	copier  Copier
+	rdma    RDMA
+	chooser chooser
+
+	mapped             []mapping // its segments, by address
+	mapsSent, mapsSeen uint64
+}
+
+// Frame is a frame that can wait for room. The caller owns it, and must leave
+// it and its body alone from [Peer.Post] until Done is called.
+type Frame struct {
+	Header Header
+	Body   []byte
+	// Done is called when the body has been copied, or the peer has failed.
+	Done Completion
+
+	links[Frame]
+	queued bool
+}
+
+// Rank returns the peer's number.
+func (p *Peer) Rank() int { return p.rank }
+
+// Host returns the lowest rank on the peer's host.
+func (p *Peer) Host() int { return p.host }
+
+// Transport returns the name of the component that reaches the peer.
+func (p *Peer) Transport() string { return p.port.name }
+
+// Limits describes the link to the peer.
+func (p *Peer) Limits() *Limits { return &p.limits }
+
+// Err returns nil while the peer can be reached, and then a *PeerError or
+// [ErrClosed]. Locked.
+func (p *Peer) Err() error { return p.err }
+
+// Claim reserves a frame with a body of n bytes, which the caller fills and
+// then sends with Commit or Gather. It returns false if earlier frames are
+// waiting, there is no room, or the peer is gone; Post deals with all three.
+func (p *Peer) Claim(n int) (body []byte, ok bool) {
+	if p.frames.head != nil {
+		return nil, false
+	}
+	return p.link.Claim(n)
+}
+
+// Commit sends the claimed frame now.
+func (p *Peer) Commit(h Header) { p.link.Commit(h, false) }
+
+// Gather is Commit for a sender that will not wait for an answer at once. The
+// first frame since the last poll goes now; the transport may collect those
+// that follow it, until the next poll or for a few milliseconds.
+func (p *Peer) Gather(h Header) {
+	burst := p.e.passes + 1
+	p.link.Commit(h, p.burst == burst)
+	p.burst = burst
+}
+
+// Post sends a frame behind all earlier ones, now or when there is room.
+func (p *Peer) Post(f *Frame) {
+	if p.try(f.Header, f.Body) || p.err != nil {
+		f.Done.Complete(p.err)
+		return
+	}
+	p.enqueue(f)
+}
+
+// Withdraw takes back a posted frame, unless it has been sent.
+func (p *Peer) Withdraw(f *Frame) bool {
+	if !f.queued {
+		return false
+	}
+	p.dequeue(f)
+	return true
+}
+
+// Send is Post for a short frame that nobody waits for. If it cannot go now, it
+// is copied. A peer that is gone gets nothing.
+func (p *Peer) Send(h Header, body []byte) {
+	if p.try(h, body) || p.err != nil {
+		return
+	}
+	f := p.e.spare.take()
+	f.Header, f.Body = h, append(f.Body[:0], body...)
+	p.enqueue(f)
+}
+
+func (p *Peer) try(h Header, body []byte) bool {
+	room, ok := p.Claim(len(body))
+	if ok {
+		copy(room, body)
+		p.Commit(h)
+	}
+	return ok
+}
+
+func (p *Peer) enqueue(f *Frame) {
+	f.queued = true
+	p.frames.push(f)
+	p.markBusy()
+}
+
+func (p *Peer) dequeue(f *Frame) {
+	f.queued = false
+	p.frames.remove(f)
+}
+
+func (p *Peer) finish(f *Frame, err error) {
+	p.dequeue(f)
+	if f.Done == nil {
+		p.e.spare.push(f)
+	} else {
+		f.Done.Complete(err)
+	}
+}
+
+func (p *Peer) markBusy() {
+	if !p.busy {
+		p.busy = true
+		p.e.busy = append(p.e.busy, p)
+	}
+	p.e.chores = true
+}
+
+// advance sends the waiting frames that fit, and takes a step in the oldest
+// large transfer.
+func (p *Peer) advance() (events int) {
+	for f := p.frames.head; f != nil; f = p.frames.head {
+		room, ok := p.link.Claim(len(f.Body))
+		if !ok {
+			break
+		}
+		copy(room, f.Body)
+		p.link.Commit(f.Header, f.next != nil)
+		p.finish(f, nil)
+		events++
+	}
+	if t := p.tasks.head; t != nil && t.step() {
+		events++
+	}
+	return events
+}
+
+// advanceAll advances each busy peer, and forgets those with nothing left.
+func (e *Endpoint) advanceAll() (events int) {
+	for i := 0; i < len(e.busy); i++ { //nolint:intrange // completions may add peers
+		events += e.busy[i].advance()
+	}
+	e.busy = slices.DeleteFunc(e.busy, func(p *Peer) bool {
+		p.busy = p.frames.head != nil || p.tasks.head != nil
+		return !p.busy
+	})
+	return events
+}
+
+// messageCost is what a receiver is taken to spend on holding a message, beside
+// its bytes. It bounds a flood of empty messages too.
+const messageCost = 256
+
+// Reserve asks whether the peer will hold a message of n bytes for which it may
+// have no use yet. If so, it calls Release when it has let go of them. If not,
+// the message must wait here, as an offer.
+func (p *Peer) Reserve(n int) bool {
+	left := p.credit - n - messageCost
+	if left < 0 || n > p.limits.Eager {
+		return false
+	}
+	p.credit = left
+	return true
+}
+
+// Unreserve undoes a Reserve whose message was never sent.
+func (p *Peer) Unreserve(n int) { p.credit += n + messageCost }
+
+// Release answers the peer's Reserve.
+func (p *Peer) Release(n int) {
+	p.owed += n + messageCost
+	if p.owed >= p.e.pace.creditBatch {
+		p.repay()
+	}
+}
+
+func (p *Peer) repay() {
+	p.Send(Header{A: uint64(kindCredit), B: uint64(p.owed)}, nil)
+	p.owed = 0
+}
+
+func (p *Peer) onCredit(h Header, _ []byte) { p.credit += int(h.B) }
+
+// Fail gives the peer up, as when it breaks the protocol. That takes effect at
+// the end of the next poll, so that no caller sees it happen under its feet.
+func (p *Peer) Fail(cause error) {
+	if p.cause == nil && p.err == nil {
+		p.cause = cause
+		p.e.failing = append(p.e.failing, p)
+		p.e.chores = true
+	}
+}
+
+func (e *Endpoint) buryFailed() (events int) {
+	for ; len(e.failing) > 0; events++ {
+		p := e.failing[0]
+		e.failing = e.failing[1:]
+		if p.err == nil {
+			p.port.Drop(p.rank)
+			p.end(&PeerError{Rank: p.rank, Err: p.cause})
+		}
+	}
+	return events
+}
+
+// end fails all that involves the peer.
+func (p *Peer) end(err error) {
+	if p.err != nil {
+		return
+	}
+	p.err, p.link, p.copier, p.rdma = err, noLink{}, nil, nil
+	for p.frames.head != nil {
+		p.finish(p.frames.head, err)
+	}
+	p.tasks = list[task, *task]{}
+	p.e.transfers.fail(p, err)
+	for _, f := range p.e.onFail {
+		f(p, err)
+	}
+}
+
+// noLink stands in for the link to a peer that is gone, so that the fast path
+// need not ask.
+type noLink struct{}
+
+func (noLink) Limits() Limits           { return Limits{} }
+func (noLink) Claim(int) ([]byte, bool) { return nil, false }
+func (noLink) Commit(Header, bool)      {}

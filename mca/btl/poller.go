@@ -1,0 +1,92 @@
+package btl
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// poller joins the modules' descriptors into one that Go's netpoller watches.
+//
+// Each descriptor is registered for one event at a time, and enabled again only
+// before a sleep. Otherwise every packet would wake an idle thread of a rank
+// that is polling anyway.
+type poller struct {
+	fd     int
+	file   *os.File
+	conn   syscall.RawConn
+	events []unix.EpollEvent
+	fired  int
+	check  func(fd uintptr) bool // p.ready, bound once
+}
+
+func newPoller(ports []*port) (*poller, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("create epoll descriptor: %w", err)
+	}
+	err = unix.SetNonblock(fd, true)
+	p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "btl"), events: make([]unix.EpollEvent, len(ports))}
+	p.check = p.ready
+	if err == nil {
+		p.conn, err = p.file.SyscallConn()
+	}
+	for i := 0; i < len(ports) && err == nil; i++ {
+		err = p.enable(unix.EPOLL_CTL_ADD, ports, i)
+	}
+	if err != nil {
+		_ = p.close()
+		return nil, fmt.Errorf("watch the transports' descriptors: %w", err)
+	}
+	return p, nil
+}
+
+func (p *poller) enable(op int, ports []*port, i int) error {
+	ports[i].readable = false
+	fd := ports[i].Descriptor()
+	if fd < 0 {
+		return nil
+	}
+	return unix.EpollCtl(p.fd, op, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT, Fd: int32(i)})
+}
+
+// prepare sets up the next wait. An interrupt from then on ends it.
+func (p *poller) prepare(ports []*port, limit time.Duration) {
+	for i, port := range ports {
+		if port.readable {
+			_ = p.enable(unix.EPOLL_CTL_MOD, ports, i) // It was added, so this cannot fail.
+		}
+	}
+	var deadline time.Time
+	if limit != Forever {
+		deadline = time.Now().Add(limit)
+	}
+	_ = p.file.SetReadDeadline(deadline) // Once closed, the wait ends at once.
+}
+
+// wait returns an event for each descriptor that is readable, with its port's
+// index as Fd.
+func (p *poller) wait() []unix.EpollEvent {
+	p.fired = 0
+	_ = p.conn.Read(p.check) // A deadline and Close are ways of waking too.
+	return p.events[:p.fired]
+}
+
+func (p *poller) ready(fd uintptr) bool {
+	n, err := unix.EpollWait(int(fd), p.events, 0)
+	p.fired = max(n, 0)
+	return n > 0 || err != nil
+}
+
+// interrupt ends the wait. Any goroutine may call it at any time.
+func (p *poller) interrupt() { _ = p.file.SetReadDeadline(epoch) }
+
+func (p *poller) close() error {
+	if p == nil {
+		return nil
+	}
+	return p.file.Close()
+}

@@ -1,0 +1,99 @@
+package sm
+
+import (
+	"fmt"
+	"structs"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gomca/gomca/internal/ring"
+)
+
+// A segment is a header, then the rings, then the inbox if there is one.
+
+// magic is the first word of a segment, and changes with its layout.
+const magic = 0x316d7361636d6f67 // "gomcasm1"
+
+type header struct {
+	_     structs.HostLayout
+	magic uint64
+	peers uint64        // the number that the layout is for
+	taken atomic.Uint32 // how many senders have asked for a ring of the pool
+	_     [128 - 20]byte
+	// asleep is set by the owner, which then looks at its rings once more. A
+	// sender publishes its frame and then loads it, so at least one of the two
+	// sees the other. The sender that clears it rings the bell.
+	asleep atomic.Uint32
+	_      [128 - 4]byte
+}
+
+const headerSize = int(unsafe.Sizeof(header{}))
+
+// A frame's mark is its sender's index among the host's ranks. One marked as
+// moving says that the sender's later frames are in the ring that it names.
+const (
+	moving   = 1 << 15
+	maxRanks = moving
+)
+
+// ringBudget keeps 64 ranks within a 64 MiB /dev/shm.
+const ringBudget = 880 << 10
+
+var (
+	shapes     = [...]ring.Shape{{Slots: 256, Data: 256 << 10}, {Slots: 256, Data: 128 << 10}, {Slots: 128, Data: 64 << 10}, {Slots: 128, Data: 32 << 10}}
+	inboxShape = ring.Shape{Slots: 512, Data: 128 << 10}
+)
+
+const poolRings = 16
+
+// layout is the same for all the segments of a host.
+type layout struct {
+	peers int
+	shape ring.Shape
+	rings int
+}
+
+func layoutFor(peers int) layout {
+	for _, shape := range shapes {
+		if peers*shape.Size() <= ringBudget {
+			return layout{peers, shape, peers}
+		}
+	}
+	return layout{peers, shapes[len(shapes)-1], poolRings}
+}
+
+// pooled reports whether there are too few rings for all, and so an inbox.
+func (l layout) pooled() bool { return l.rings < l.peers }
+
+func (l layout) size() int {
+	size := headerSize + l.rings*l.shape.Size()
+	if l.pooled() {
+		size += inboxShape.Size()
+	}
+	return size
+}
+
+func (l layout) ring(segment []byte, i int) []byte { return segment[headerSize+i*l.shape.Size():] }
+
+func (l layout) inbox(segment []byte) []byte { return l.ring(segment, l.rings) }
+
+func headerOf(segment []byte) *header { return (*header)(unsafe.Pointer(&segment[:headerSize][0])) }
+
+// format prepares a new segment, before anyone learns its name.
+func (l layout) format(segment []byte) *header {
+	h := headerOf(segment)
+	h.magic, h.peers = magic, uint64(l.peers)
+	return h
+}
+
+// check returns the header of a peer's segment.
+func (l layout) check(segment []byte) (*header, error) {
+	if len(segment) != l.size() {
+		return nil, fmt.Errorf("its segment has %d bytes, not %d", len(segment), l.size())
+	}
+	h := headerOf(segment)
+	if h.magic != magic || h.peers != uint64(l.peers) {
+		return nil, fmt.Errorf("its segment is of format %#x for %d peers, not %#x for %d", h.magic, h.peers, uint64(magic), l.peers)
+	}
+	return h, nil
+}

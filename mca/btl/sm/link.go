@@ -1,0 +1,151 @@
+package sm
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/internal/ring"
+	"github.com/gomca/gomca/mca/btl"
+)
+
+const (
+	// fragment is small enough for the receiver to start soon, and for both ranks
+	// to work in their first-level caches.
+	fragment = 8 << 10
+	// moveAfter is how many frames a sender puts in the inbox before it asks for a
+	// ring. Those of wire-up and of one all-to-all stay below it.
+	moveAfter = 16
+	// suspectAfter is how many naps one holder of an inbox may outlast unwatched.
+	suspectAfter = 100
+)
+
+// link writes to a peer's segment.
+type link struct {
+	out     ring.Producer
+	header  *header
+	shared  bool // out is the peer's inbox
+	dropped bool
+	failed  bool // the last claim did
+	listed  bool // it is in m.stuck
+	rank    int
+
+	m       *module
+	segment []byte
+	bell    unix.SockaddrUnix
+	sent    int // frames put in the inbox
+	holder  int // one more than the index of the rank that kept us from it
+	naps    int // taken since then
+
+	process process
+	probed  bool
+	refusal error // why single copy is off
+}
+
+func (l *link) useRing(i int) {
+	l.shared, l.out = false, ring.NewProducer(l.m.layout.ring(l.segment, i), l.m.layout.shape, 0)
+}
+
+func (l *link) Limits() btl.Limits {
+	most := l.m.layout.shape.MaxBody()
+	return btl.Limits{MaxBody: most, Eager: min(most, l.m.component.eagerLimit.Get()), Fragment: min(most, fragment), Memory: true}
+}
+
+func (l *link) Claim(n int) (body []byte, ok bool) {
+	if l.shared {
+		body, ok = l.claimInbox(n)
+	} else {
+		body, ok = l.out.Claim(n)
+	}
+	if l.failed = !ok; !ok && !l.listed {
+		l.listed = true
+		l.m.stuck = append(l.m.stuck, l)
+	}
+	return body, ok
+}
+
+func (l *link) claimInbox(n int) ([]byte, bool) {
+	if holder, ok := l.out.Acquire(); !ok {
+		if l.holder != int(holder)+1 {
+			l.holder, l.naps = int(holder)+1, 0
+		}
+		if int(holder) < len(l.m.links) && l.m.links[holder] != nil && l.m.links[holder].dropped {
+			l.out.Evict(holder)
+		}
+		return nil, false
+	}
+	l.holder = 0
+	if l.sent == moveAfter && l.move() {
+		return l.out.Claim(n)
+	}
+	body, ok := l.out.Claim(n)
+	if !ok {
+		l.out.Yield()
+	}
+	return body, ok
+}
+
+// move leaves the inbox, whose turn it holds, for a ring of the pool if one is
+// left.
+func (l *link) move() bool {
+	if _, ok := l.out.Claim(0); !ok {
+		return false
+	}
+	i := int(l.header.taken.Add(1)) - 1
+	if i >= l.m.layout.rings {
+		return false
+	}
+	l.out.Remark(moving | uint16(l.m.index))
+	l.out.Commit(ring.Header{A: uint64(i)})
+	l.out.Yield()
+	l.useRing(i)
+	return true
+}
+
+// suspectHolder has a rank watched that may have died in its turn at the inbox.
+func (l *link) suspectHolder() {
+	if l.naps++; l.holder > 0 && l.holder <= len(l.m.links) && l.naps%suspectAfter == 0 {
+		l.m.sink.Watch(l.m.job.Local[l.holder-1])
+	}
+}
+
+func (l *link) Commit(h btl.Header, _ bool) {
+	l.out.Commit(ring.Header(h))
+	if l.shared {
+		l.sent++
+		l.out.Yield()
+	}
+	if l.header.asleep.Load() != 0 {
+		l.Nudge()
+	}
+}
+
+// Nudge wakes the peer if it sleeps.
+func (l *link) Nudge() {
+	if l.header.asleep.Load() == 0 || l.header.asleep.Swap(0) == 0 {
+		return
+	}
+	// A datagram counts against its sender until it is read, so a rank that wakes
+	// hundreds at once may run out of buffer. A fresh socket has its own.
+	err := unix.Sendto(l.m.bell, nil, 0, &l.bell)
+	for errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOBUFS) || errors.Is(err, unix.ENOMEM) {
+		if err = l.ringFromFreshSocket(); err != nil {
+			time.Sleep(inboxNap)
+		}
+	}
+}
+
+// ringFromFreshSocket returns nil also if the peer's queue is full, which wakes
+// it just as well.
+func (l *link) ringFromFreshSocket() error {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return unix.Sendto(l.m.bell, nil, 0, &l.bell)
+	}
+	defer unix.Close(fd)
+	if err := unix.Sendto(fd, nil, 0, &l.bell); !errors.Is(err, unix.EAGAIN) {
+		return err
+	}
+	return nil
+}
