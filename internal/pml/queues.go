@@ -1,0 +1,192 @@
+package pml
+
+import (
+	"math/bits"
+
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// postedQueue holds the receives that no message has matched.
+type postedQueue struct {
+	table[request]
+	wild   int // how many have a wildcard
+	serial uint64
+}
+
+func (q *postedQueue) add(r *request) {
+	q.serial++
+	r.serial = q.serial
+	if r.node.key.pattern() != 0 {
+		q.wild++
+	}
+	q.push(&r.node)
+}
+
+func (q *postedQueue) drop(r *request) {
+	if r.node.key.pattern() != 0 {
+		q.wild--
+	}
+	q.remove(&r.node)
+}
+
+// take removes the oldest receive that matches a message.
+func (q *postedQueue) take(k key) *request {
+	if q.wild > 0 {
+		return q.takeWild(k)
+	}
+	link := q.link(k)
+	n := *link
+	if n == nil {
+		return nil
+	}
+	q.pop(link)
+	return n.item
+}
+
+func (q *postedQueue) takeWild(k key) (oldest *request) {
+	for p := range patterns {
+		if n := *q.link(k.as(p)); n != nil && (oldest == nil || n.item.serial < oldest.serial) {
+			oldest = n.item
+		}
+	}
+	if oldest != nil {
+		q.drop(oldest)
+	}
+	return oldest
+}
+
+// message is one that no receive has matched.
+type message struct {
+	header     btl.Header
+	from       *btl.Peer
+	data       []byte     // of an eager message
+	ticket     btl.Ticket // of an offer
+	prev, next *message   // in the order of arrival
+	nodes      [patterns]node[message]
+}
+
+func (m *message) key() key { return envelopeKey(m.header) }
+
+func (m *message) offered() bool { return m.header.Kind() == kindOffer }
+
+func (m *message) length() int {
+	if m.offered() {
+		return m.ticket.Len()
+	}
+	return len(m.data)
+}
+
+// unexpectedQueue holds the messages that no receive has matched. Each is in the
+// table once for every pattern that the program has ever asked by.
+type unexpectedQueue struct {
+	count int
+	table[message]
+	indexed [patterns]bool
+	order   message // both ends of the order of arrival
+
+	// Used messages are kept for reuse, by the power of two of their capacity.
+	spare      [32]*message
+	spareBytes int
+}
+
+const (
+	spareLimit  = 4 << 20
+	messageSize = 320
+)
+
+func (q *unexpectedQueue) init() {
+	q.table.init()
+	q.indexed[0] = true
+	q.order.prev, q.order.next = &q.order, &q.order
+}
+
+func sizeClass(n int) int { return bits.Len(uint(max(n, 32) - 1)) }
+
+func (q *unexpectedQueue) add(from *btl.Peer, h btl.Header, data []byte, ticket btl.Ticket) *message {
+	class := sizeClass(len(data))
+	m := q.spare[class]
+	if m == nil {
+		m = &message{data: make([]byte, 0, 1<<class)}
+	} else {
+		q.spare[class] = m.next
+		q.spareBytes -= cap(m.data) + messageSize
+	}
+	m.header, m.from, m.data, m.ticket = h, from, append(m.data[:0], data...), ticket
+	m.prev, m.next = q.order.prev, &q.order
+	m.prev.next, q.order.prev = m, m
+	for p := range patterns {
+		if q.indexed[p] {
+			q.index(m, p)
+		}
+	}
+	q.count++
+	return m
+}
+
+func (q *unexpectedQueue) index(m *message, p pattern) {
+	m.nodes[p].key, m.nodes[p].item = m.key().as(p), m
+	q.push(&m.nodes[p])
+}
+
+// find returns the oldest message that a receive matches.
+func (q *unexpectedQueue) find(k key) *message {
+	if p := k.pattern(); !q.indexed[p] {
+		q.indexed[p] = true
+		for m := q.order.next; m != &q.order; m = m.next {
+			q.index(m, p)
+		}
+	}
+	if n := *q.link(k); n != nil {
+		return n.item
+	}
+	return nil
+}
+
+// findOffer returns the message that offers a ticket.
+func (q *unexpectedQueue) findOffer(k key, ticket btl.Ticket) *message {
+	oldest := *q.link(k)
+	for n := oldest; n != nil; n = n.next {
+		if n.item.offered() && n.item.ticket == ticket {
+			return n.item
+		}
+		if n.next == oldest {
+			break
+		}
+	}
+	return nil
+}
+
+// drop removes a message, which stays whole until the next is added.
+func (q *unexpectedQueue) drop(m *message) {
+	for p := range patterns {
+		if q.indexed[p] {
+			q.remove(&m.nodes[p])
+		}
+	}
+	m.prev.next, m.next.prev = m.next, m.prev
+	q.count--
+	if q.spareBytes < spareLimit {
+		class := sizeClass(cap(m.data))
+		m.prev, m.next, m.nodes = nil, q.spare[class], [patterns]node[message]{}
+		q.spare[class] = m
+		q.spareBytes += cap(m.data) + messageSize
+	}
+}
+
+// discard drops the messages that nobody will receive, and frees their senders.
+func (q *unexpectedQueue) discard(unwanted func(*message) bool) {
+	for m, next := q.order.next, (*message)(nil); m != &q.order; m = next {
+		if next = m.next; unwanted(m) {
+			q.reject(m)
+		}
+	}
+}
+
+func (q *unexpectedQueue) reject(m *message) {
+	q.drop(m)
+	if m.offered() {
+		m.from.Refuse(m.ticket)
+	} else {
+		m.from.Release(len(m.data))
+	}
+}

@@ -1,0 +1,236 @@
+package pml
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// Recv returns once a message is in place. If ctx ends while the receive is
+// unmatched, no message is lost.
+func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
+	if err := ctx.Err(); err != nil {
+		return Status{}, err
+	}
+	ep := c.e.ep
+	ep.Lock()
+	status, err := c.e.block(ctx, c.startRecv(op))
+	ep.Unlock()
+	return status, err
+}
+
+// Irecv starts a receive.
+func (c *Comm) Irecv(op *Op) Request {
+	ep := c.e.ep
+	ep.Lock()
+	handle := c.startRecv(op).handle()
+	ep.Unlock()
+	return handle
+}
+
+// Sendrecv sends and receives at once. If one fails, the other is withdrawn
+// unless it has been matched.
+func (c *Comm) Sendrecv(ctx context.Context, send, recv *Op) (Status, error) {
+	if err := ctx.Err(); err != nil {
+		return Status{}, err
+	}
+	e := c.e
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	if err := c.check(recv, true); err != nil {
+		return Status{}, err
+	}
+	if m, h, ok := c.claim(send); ok {
+		m.Commit(h)
+		return e.block(ctx, c.startRecv(recv))
+	}
+	out := c.startSend(send)
+	if out.err != nil {
+		return out.collect()
+	}
+	in := c.startRecv(recv)
+	if _, err := e.block(ctx, out); err != nil {
+		in.withdraw(err)
+		status, _ := e.block(ctx, in)
+		return status, err
+	}
+	return e.block(ctx, in)
+}
+
+func (c *Comm) startRecv(op *Op) *request {
+	r := c.newRequest(op, posted)
+	if !r.admit(op) {
+		return r
+	}
+	e := c.e
+	if e.waiting.count > 0 {
+		if m := e.waiting.find(r.node.key); m != nil {
+			e.waiting.drop(m)
+			if m.offered() {
+				r.accept(m.from, m.header, m.ticket)
+			} else {
+				r.fill(m.from, m.header, m.data)
+			}
+			return r
+		}
+	}
+	if !r.orphaned() {
+		e.posted.add(r)
+	}
+	return r
+}
+
+// admit checks a receive or a probe, and ends it if there is nothing to match.
+func (r *request) admit(op *Op) bool {
+	if err := r.comm.check(op, true); err != nil {
+		r.finish(err)
+		return false
+	}
+	if op.Rank == Null {
+		r.status = Status{Source: Null, Tag: Any}
+		r.finish(nil)
+		return false
+	}
+	r.node.key = keyOf(r.comm.id, op.Rank, op.Tag)
+	return true
+}
+
+// orphaned ends a receive or a probe that has a loss to report.
+func (r *request) orphaned() bool {
+	switch c := r.comm; {
+	case r.rank != Any && c.members[r.rank].Err() != nil:
+		r.finish(c.lost(r.rank))
+	case r.rank == Any && c.members[c.rank].Err() != nil:
+		r.finish(c.lost(c.rank))
+	case r.rank == Any && len(c.deaths) > 0:
+		r.finish(c.lost(c.deaths[0]))
+		c.deaths = c.deaths[1:]
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *Engine) onEager(from *btl.Peer, h btl.Header, body []byte) {
+	if r := e.posted.take(envelopeKey(h)); r != nil {
+		r.fill(from, h, body)
+	} else {
+		e.hold(e.waiting.add(from, h, body, btl.Ticket{}))
+	}
+}
+
+func (e *Engine) onOffer(from *btl.Peer, h btl.Header, body []byte) {
+	ticket, ok := from.DecodeTicket(body)
+	if !ok {
+		return
+	}
+	if r := e.posted.take(envelopeKey(h)); r != nil {
+		r.accept(from, h, ticket)
+	} else {
+		e.hold(e.waiting.add(from, h, nil, ticket))
+	}
+}
+
+// hold deals with a message that has joined the unexpected queue.
+func (e *Engine) hold(m *message) {
+	k := m.key()
+	if e.comms[k.comm()] == nil {
+		e.waiting.reject(m)
+		return
+	}
+	if len(e.probes) > 0 {
+		e.probes = slices.DeleteFunc(e.probes, func(r *request) bool {
+			found := k.as(r.node.key.pattern()) == r.node.key
+			if found {
+				r.report(m)
+			}
+			return found
+		})
+	}
+}
+
+// fill completes a receive with an eager message.
+func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
+	copy(r.match(h, len(data)), data)
+	from.Release(len(data))
+	r.Complete(nil)
+}
+
+func (r *request) accept(from *btl.Peer, h btl.Header, ticket btl.Ticket) {
+	r.state = receiving
+	from.Accept(ticket, r.match(h, ticket.Len()), r)
+}
+
+// match pairs a receive with a message of n bytes, and returns where they go.
+// A message that is too long leaves its start, and one of another kind nothing.
+func (r *request) match(h btl.Header, n int) []byte {
+	k := envelopeKey(h)
+	r.rank = k.source()
+	r.status = Status{Source: r.rank, Tag: int(k.tag)}
+	if h.C != r.signature || uint32(h.B>>32) != r.typ.ID {
+		r.err, r.data = r.mismatch(h), nil
+		return nil
+	}
+	if r.target != nil {
+		r.data = r.target.Room(n)
+	}
+	if n > len(r.data) {
+		r.err = &TruncatedError{Source: r.rank, Tag: r.status.Tag, Sent: n / r.typ.Size, Room: len(r.data) / r.typ.Size}
+	} else {
+		r.data = r.data[:n]
+	}
+	r.status.Count = len(r.data) / r.typ.Size
+	return r.data
+}
+
+func (r *request) mismatch(h btl.Header) error {
+	if h.C != r.signature {
+		return &SignatureError{Source: r.rank, Sent: h.C, Wanted: r.signature}
+	}
+	return &TypeError{Source: r.rank, Tag: r.status.Tag, Sent: r.e.types[uint32(h.B>>32)].Name, Wanted: r.typ.Name}
+}
+
+// Probe waits for a message that a receive would match, and leaves it.
+func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
+	c.e.ep.Lock()
+	defer c.e.ep.Unlock()
+	return c.e.block(ctx, c.startProbe(source, tag))
+}
+
+// Iprobe is Probe without the wait.
+func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
+	c.e.ep.Lock()
+	defer c.e.ep.Unlock()
+	r := c.startProbe(source, tag)
+	if r.state == probing {
+		c.e.ep.Poll()
+	}
+	if found = r.state != probing; !found {
+		r.watch()
+		r.withdraw(nil)
+	}
+	status, err = r.collect()
+	return status, found && err == nil, err
+}
+
+func (c *Comm) startProbe(source, tag int) *request {
+	op := Op{Rank: source, Tag: tag}
+	r := c.newRequest(&op, probing)
+	if !r.admit(&op) {
+		return r
+	}
+	if m := c.e.waiting.find(r.node.key); m != nil {
+		r.report(m)
+	} else if !r.orphaned() {
+		c.e.probes = append(c.e.probes, r)
+	}
+	return r
+}
+
+// report completes a probe.
+func (r *request) report(m *message) {
+	k := m.key()
+	r.status = Status{Source: k.source(), Tag: int(k.tag), Count: m.length() / max(r.e.types[uint32(m.header.B>>32)].Size, 1)}
+	r.finish(nil)
+}

@@ -1,0 +1,204 @@
+package pml
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// Status describes a received message.
+type Status struct {
+	Source, Tag int
+	// Count is the number of elements.
+	Count int
+}
+
+type state uint8
+
+const (
+	unused    state = iota
+	finished        // its outcome waits to be collected
+	sending         // an eager frame waits for room
+	offering        // the receiver has, or will have, a ticket
+	posted          // it is in the posted queue
+	receiving       // it has accepted an offer
+	probing         // it is in the list of probes
+	awaiting        // a goroutine is in Comm.Await
+	running         // a goroutine of Engine.Go works on it
+)
+
+// request is an operation from its start until its outcome is collected.
+type request struct {
+	event      btl.Event
+	node       node[request]
+	state      state
+	rare       bool // extras is in use
+	audits     int32
+	pins       int32 // goroutines that wait for it, and keep it from being reused
+	index, gen uint32
+	serial     uint64
+	e          *Engine
+	comm       *Comm
+	rank       int
+	data       []byte
+	typ        *datatype.Type
+	signature  uint64
+	target     Target
+	status     Status
+	err        error
+	nextFree   *request
+
+	frame  btl.Frame
+	ticket [btl.TicketSize]byte
+	extras
+	poll func() bool // r.isReady, bound once
+}
+
+// extras is what few requests need.
+type extras struct {
+	cause    error // why an offer was recalled
+	watchers []*btl.Event
+	done     chan struct{}
+	cancel   context.CancelCauseFunc
+	needs    []int
+	ready    func() bool
+}
+
+func (e *Engine) newRequest(s state) *request {
+	r := e.free
+	if r == nil {
+		r = e.addRequest()
+	}
+	e.free = r.nextFree
+	r.state = s
+	return r
+}
+
+func (e *Engine) addRequest() *request {
+	r := &request{e: e, index: uint32(len(e.requests))}
+	r.node.item = r
+	e.requests = append(e.requests, r)
+	return r
+}
+
+func (c *Comm) newRequest(op *Op, s state) *request {
+	r := c.e.newRequest(s)
+	r.comm, r.rank, r.data, r.typ, r.signature, r.target = c, op.Rank, op.Data, op.Type, op.Signature, op.Target
+	return r
+}
+
+func (r *request) handle() Request { return Request{r.e, r.index, r.gen} }
+
+// active yields the requests that are not finished.
+func (e *Engine) active(yield func(*request) bool) {
+	for _, r := range e.requests[1:] {
+		if r.state > finished && !yield(r) {
+			return
+		}
+	}
+}
+
+// Complete ends the request's frame or transfer.
+func (r *request) Complete(err error) {
+	switch {
+	case err != nil:
+		r.err = r.explain(err)
+	case r.target != nil:
+		r.target.Filled(r.data)
+	}
+	r.signal()
+}
+
+func (r *request) explain(err error) error {
+	switch {
+	case errors.Is(err, btl.ErrRefused) && r.cause != nil:
+		return r.cause
+	case errors.Is(err, btl.ErrRefused):
+		return errUnwanted
+	case r.comm.members[r.rank].Err() != nil:
+		return r.comm.lost(r.rank)
+	}
+	return err
+}
+
+func (r *request) finish(err error) {
+	r.err = err
+	r.signal()
+}
+
+func (r *request) signal() {
+	r.state = finished
+	r.e.ep.Signal(&r.event)
+	if r.rare {
+		for _, ev := range r.watchers {
+			r.e.ep.Signal(ev)
+		}
+	}
+}
+
+// withdraw ends the request with cause, now or when the receiver has answered,
+// unless it has been matched.
+func (r *request) withdraw(cause error) {
+	switch r.state {
+	case sending:
+		if m := r.comm.members[r.rank]; m.Withdraw(&r.frame) {
+			m.Unreserve(len(r.data))
+			r.finish(cause)
+		}
+	case offering:
+		if r.cause == nil {
+			r.rare, r.cause = true, cause
+			r.recall()
+		}
+	case posted:
+		r.e.posted.drop(r)
+		r.finish(cause)
+	case probing:
+		r.e.probes = slices.DeleteFunc(r.e.probes, func(p *request) bool { return p == r })
+		r.finish(cause)
+	case awaiting:
+		r.finish(cause)
+	case running:
+		r.cancel(cause)
+	}
+}
+
+// block is the rest of a blocking call.
+func (e *Engine) block(ctx context.Context, r *request) (Status, error) {
+	if r.state != finished {
+		if err := e.wait(ctx, &r.event); err != nil {
+			r.withdraw(err)
+			_ = e.wait(context.Background(), &r.event) // Closing the endpoint ends it too.
+		}
+	}
+	return r.collect()
+}
+
+// collect returns the outcome of a finished request, whose handles then go stale.
+func (r *request) collect() (Status, error) {
+	status, err := r.status, r.err
+	r.gen++
+	r.state = unused
+	if r.pins == 0 {
+		r.recycle()
+	}
+	return status, err
+}
+
+func (r *request) recycle() {
+	r.event.Reset()
+	r.data, r.frame.Body, r.target, r.err, r.status, r.audits = nil, nil, nil, nil, Status{}, 0
+	if r.rare {
+		r.rare, r.extras = false, extras{}
+	}
+	r.nextFree, r.e.free = r.e.free, r
+}
+
+func (r *request) unpin() {
+	if r.pins--; r.pins == 0 && r.state == unused {
+		r.recycle()
+	}
+}

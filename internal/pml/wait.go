@@ -1,0 +1,308 @@
+package pml
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// Request is a handle on an operation under way. The zero value stands for no
+// operation, and index 0 for a send that was over at once.
+type Request struct {
+	e          *Engine
+	index, gen uint32
+}
+
+// Instant reports whether the operation was over when it was started.
+func (h Request) Instant() bool { return h.index == 0 }
+
+// lookup returns nil if the handle is stale.
+func (h Request) lookup() *request {
+	if r := h.e.requests[h.index]; r.gen == h.gen {
+		return r
+	}
+	return nil
+}
+
+// settle waits until the request has finished.
+func (h Request) settle(ctx context.Context) error {
+	r := h.lookup()
+	if r == nil || r.state == finished {
+		return nil
+	}
+	r.pins++
+	err := h.e.wait(ctx, &r.event)
+	r.unpin()
+	return err
+}
+
+func (h Request) collect() (Status, error) {
+	if r := h.lookup(); r != nil {
+		return r.collect()
+	}
+	return Status{}, ErrRequestOver
+}
+
+// Wait returns the outcome. If ctx ends first, the request goes on.
+func (h Request) Wait(ctx context.Context) (status Status, err error) {
+	if h.index == 0 {
+		return Status{}, nil
+	}
+	h.e.ep.Lock()
+	if err = h.settle(ctx); err == nil {
+		status, err = h.collect()
+	}
+	h.e.ep.Unlock()
+	return status, err
+}
+
+// Test returns the outcome if there is one.
+func (h Request) Test() (status Status, done bool, err error) {
+	if h.index == 0 {
+		return Status{}, true, nil
+	}
+	h.e.ep.Lock()
+	defer h.e.ep.Unlock()
+	if h.pending() {
+		if h.e.ep.Poll(); h.pending() {
+			return Status{}, false, nil
+		}
+	}
+	status, err = h.collect()
+	return status, true, err
+}
+
+func (h Request) pending() bool {
+	if h.index == 0 {
+		return false
+	}
+	r := h.lookup()
+	return r != nil && r.state != finished
+}
+
+// Cancel withdraws the request unless it has been matched.
+func (h Request) Cancel() {
+	if h.index == 0 {
+		return
+	}
+	h.e.ep.Lock()
+	defer h.e.ep.Unlock()
+	if r := h.lookup(); r != nil {
+		r.withdraw(ErrCanceled)
+	}
+}
+
+var alreadyDone = func() chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
+}()
+
+// Done returns a channel that is closed when Wait would return at once.
+func (h Request) Done() <-chan struct{} {
+	if h.index == 0 {
+		return alreadyDone
+	}
+	h.e.ep.Lock()
+	defer h.e.ep.Unlock()
+	if !h.pending() {
+		return alreadyDone
+	}
+	r := h.lookup()
+	if r.done == nil {
+		done := make(chan struct{})
+		r.rare, r.done = true, done
+		r.pins++
+		go func() {
+			h.e.ep.Lock()
+			_ = h.e.ep.Wait(context.Background(), &r.event) // Closing the endpoint ends it too.
+			r.unpin()
+			h.e.ep.Unlock()
+			close(done)
+		}()
+	}
+	return r.done
+}
+
+var errEngines = errors.New("the requests belong to different calls of Init")
+
+// Handle is Request, or a type defined as it.
+type Handle interface {
+	~struct {
+		e          *Engine
+		index, gen uint32
+	}
+}
+
+// engineOf returns the engine of the requests that have one.
+func engineOf[H Handle](handles []H) (e *Engine, err error) {
+	for _, h := range handles {
+		switch h := Request(h); {
+		case h.e == nil || h.e == e:
+		case e == nil:
+			e = h.e
+		default:
+			return nil, errEngines
+		}
+	}
+	return e, nil
+}
+
+// WaitAll collects every request and joins their errors. If ctx ends first, it
+// collects none.
+func WaitAll[H Handle](ctx context.Context, handles []H) error {
+	e, err := engineOf(handles)
+	if e == nil {
+		return err
+	}
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	for _, h := range handles {
+		if h := Request(h); h.index != 0 {
+			if err := h.settle(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	var errs []error
+	for i, h := range handles {
+		if h := Request(h); h.index != 0 {
+			if _, err := h.collect(); err != nil {
+				errs = append(errs, fmt.Errorf("request %d: %w", i, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// WaitAny collects one request, zeroes it and returns its index. That is -1 if
+// all are zero or ctx ends.
+func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
+	e, err := engineOf(handles)
+	if e == nil {
+		return -1, Status{}, err
+	}
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	over := func(h H) bool { return Request(h).e != nil && !Request(h).pending() }
+	i := slices.IndexFunc(handles, over)
+	if i < 0 {
+		if err := awaitAny(ctx, e, handles); err != nil {
+			return -1, Status{}, err
+		}
+		i = slices.IndexFunc(handles, over)
+	}
+	h := Request(handles[i])
+	handles[i] = H{}
+	if h.index == 0 {
+		return i, Status{}, nil
+	}
+	status, err := h.collect()
+	return i, status, err
+}
+
+// awaitAny waits for one of the requests, which are all pending or zero.
+func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
+	first := e.newRequest(finished) // It only lends its event.
+	for _, h := range handles {
+		if h := Request(h); h.index != 0 {
+			r := h.lookup()
+			r.rare, r.watchers = true, append(r.watchers, &first.event)
+			r.pins++
+		}
+	}
+	err := e.wait(ctx, &first.event)
+	for _, h := range handles {
+		if h := Request(h); h.index != 0 {
+			r := e.requests[h.index]
+			r.watchers = slices.DeleteFunc(r.watchers, func(ev *btl.Event) bool { return ev == &first.event })
+			r.unpin()
+		}
+	}
+	_, _ = first.collect()
+	return err
+}
+
+// Go runs f in a goroutine, as a request. Cancel ends f's context, with
+// [ErrCanceled] as the cause.
+func (e *Engine) Go(f func(ctx context.Context) error) Request {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	r := e.newRequest(running)
+	r.comm, r.rare, r.cancel = nil, true, cancel
+	go func() {
+		err := f(ctx)
+		cancel(nil)
+		e.ep.Lock()
+		defer e.ep.Unlock()
+		r.finish(err)
+	}()
+	return r.handle()
+}
+
+// Failed returns a request that is over, with an error.
+func (e *Engine) Failed(err error) Request {
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	r := e.newRequest(finished)
+	r.finish(err)
+	return r.handle()
+}
+
+// Await waits, as [btl.Endpoint.WaitUntil] does, for a condition that the given
+// members bring about. It fails if one of them is lost first, or if the
+// communicator is abandoned.
+func (c *Comm) Await(ctx context.Context, needs []int, ready func() bool) error {
+	e := c.e
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	if e.timed {
+		defer e.addWait(time.Now())
+	}
+	r := e.newRequest(awaiting)
+	r.comm, r.rare, r.needs, r.ready = c, true, needs, ready
+	if r.poll == nil {
+		r.poll = r.isReady
+	}
+	if c.err != nil {
+		r.finish(c.err)
+	}
+	for _, rank := range needs {
+		if c.members[rank].Err() != nil {
+			r.bereave(rank)
+		}
+	}
+	if err := e.ep.WaitUntil(ctx, r.poll); err != nil && r.state == awaiting {
+		r.finish(err)
+	}
+	_, err := r.collect()
+	return err
+}
+
+func (r *request) isReady() bool {
+	if r.state == awaiting && r.ready() {
+		r.finish(nil)
+	}
+	return r.state != awaiting
+}
+
+// bereave ends an Await that needs a lost member, unless that did its part.
+func (r *request) bereave(rank int) {
+	if !r.isReady() {
+		r.finish(r.comm.lost(rank))
+	}
+}
+
+// Nudge wakes members that may sleep in Await.
+func (c *Comm) Nudge(ranks ...int) {
+	c.e.ep.Lock()
+	defer c.e.ep.Unlock()
+	for _, rank := range ranks {
+		c.members[rank].Nudge()
+	}
+}

@@ -1,0 +1,195 @@
+package mpi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomca/gomca/internal/pml"
+	"github.com/gomca/gomca/mca"
+	_ "github.com/gomca/gomca/mca/all" // The components to choose from.
+	"github.com/gomca/gomca/mca/btl"
+	"github.com/gomca/gomca/mca/pmi"
+)
+
+// Main joins the job, calls run, and closes the communicator. If any of that
+// fails or run panics, it prints the cause and ends the whole job with a
+// non-zero status.
+func Main(run func(ctx context.Context, world *Comm) error) {
+	ctx, j := context.Background(), &job{}
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.abort(2, fmt.Sprintf("panic: %v\n\n%s", cause, debug.Stack()))
+		}
+	}()
+	err := j.open(ctx)
+	if err == nil {
+		err = run(ctx, j.world)
+	}
+	if err == nil && !j.closed.Load() {
+		err = j.world.Close()
+	}
+	if err != nil {
+		j.abort(1, err.Error())
+	}
+}
+
+// Init joins the job and returns the communicator of all its ranks, which the
+// program must close. Every rank must call it, once.
+func Init(ctx context.Context, opts ...Option) (*Comm, error) {
+	j := &job{}
+	for _, opt := range opts {
+		opt(j)
+	}
+	if err := j.open(ctx); err != nil {
+		return nil, errors.Join(err, j.release())
+	}
+	return j.world, nil
+}
+
+// Option configures [Init].
+type Option func(*job)
+
+// Set gives an MCA parameter a value that only the administrator's override file
+// outranks.
+func Set(name, value string) Option {
+	return WithMCA(mca.Set(name, value))
+}
+
+// WithMCA passes options to the registry that Init makes: the program's own
+// --mca flags, files or viper, for instance.
+func WithMCA(opts ...mca.Option) Option {
+	return func(j *job) { j.options = append(j.options, opts...) }
+}
+
+// WithWireUp joins the job through the given client, in place of the launcher's.
+// Closing the communicator closes it.
+func WithWireUp(client *pmi.Client) Option {
+	return func(j *job) { j.launcher = client }
+}
+
+// job is what the communicators of one Init share.
+type job struct {
+	options  []mca.Option
+	registry *mca.Registry
+	settings *settings
+	launcher *pmi.Client
+	engine   *pml.Engine
+	world    *Comm
+	unwatch  func() // ends the handling of SIGQUIT
+	closed   atomic.Bool
+}
+
+type settings struct{ report *mca.Param[bool] }
+
+var parameters = mca.NewGroup("mpi", func(p *mca.Params) *settings {
+	return &settings{
+		report: p.Bool("report", false,
+			"At the end, print each pair's transport and traffic, and each rank's time spent waiting",
+			mca.Level(1), mca.MustAgree()),
+	}
+})
+
+func (j *job) open(ctx context.Context) (err error) {
+	// A launcher that binds a rank to one core leaves Go one thread, and the
+	// goroutine that makes progress would then wait 10 ms behind the program's.
+	if runtime.NumCPU() == 1 && runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(2)
+	}
+	if j.registry, err = mca.New(j.options...); err != nil {
+		return err
+	}
+	ownsProcess := j.launcher == nil
+	if ownsProcess {
+		if j.launcher, err = pmi.Open(ctx, j.registry); err != nil {
+			return err
+		}
+	}
+	// A bad setting fails the next step too, which tells the other ranks.
+	j.settings, err = parameters.Get(j.registry)
+	config := btl.Config{Rank: j.launcher.Rank(), Size: j.launcher.Size(), Exchange: j.launcher.Allgather, Setup: j.setup}
+	if j.engine, err = pml.Open(ctx, j.registry, config, err == nil && j.settings.report.Get()); err != nil {
+		return err
+	}
+	if j.world, err = j.newComm(ctx, j.engine.World(), "the world communicator"); err != nil {
+		return err
+	}
+	if ownsProcess {
+		j.unwatch = j.explainOnQuit()
+	}
+	j.announce(j.engine.Endpoint().Notices()...)
+	return nil
+}
+
+// setup registers the handlers of frames other than those of messages.
+func (j *job) setup(*btl.Endpoint) {}
+
+// announce has rank 0 print what the user should know, for the whole job.
+func (j *job) announce(notices ...string) {
+	if j.launcher.Rank() != 0 {
+		return
+	}
+	for _, n := range j.registry.Notices() {
+		fmt.Fprintln(os.Stderr, "gomca:", n)
+	}
+	for _, n := range notices {
+		fmt.Fprintln(os.Stderr, "gomca:", n)
+	}
+}
+
+// close leaves the job, once every rank is ready to.
+func (j *job) close() error {
+	if j.closed.Swap(true) {
+		return ErrClosed
+	}
+	ctx := context.Background()
+	err := j.world.lastCollective(ctx)
+	if err == nil && j.settings.report.Get() {
+		err = j.report(ctx)
+	}
+	if err == nil {
+		err = j.engine.Endpoint().Close(ctx)
+	}
+	j.announce()
+	if err = errors.Join(err, j.release()); err != nil {
+		// Without a farewell, the launcher takes the job for failed.
+		return err
+	}
+	return j.launcher.Close()
+}
+
+// lingerTime is how long a rank that has failed tries to deliver what it sent.
+const lingerTime = time.Second
+
+// release frees what the job holds, without waiting for other ranks.
+func (j *job) release() (err error) {
+	if j.unwatch != nil {
+		j.unwatch()
+	}
+	if j.engine != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
+		defer cancel()
+		_ = j.engine.Endpoint().Close(ctx) // It is closed already, or there is an earlier error.
+	}
+	if j.world != nil {
+		err = j.world.freeAll()
+	}
+	if j.registry != nil {
+		err = errors.Join(err, j.registry.Close())
+	}
+	return err
+}
+
+// abort ends the whole job.
+func (j *job) abort(status int, reason string) {
+	if j.launcher == nil {
+		fmt.Fprintln(os.Stderr, reason)
+		os.Exit(status)
+	}
+	j.launcher.Abort(status, fmt.Sprintf("rank %d: %s", j.launcher.Rank(), reason))
+}
