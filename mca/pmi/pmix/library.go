@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/gomca/gomca/internal/dl"
-	"github.com/gomca/gomca/mca/pmi"
 )
 
 // Constants of pmix_common.h. TestABI compares them, and the structs, with it.
@@ -19,11 +18,9 @@ const (
 	typeByteObject = 27
 	scopeGlobal    = 3
 	rankWildcard   = 0xfffffffe
-	errNotFound    = -46
 
 	keyJobSize     = "pmix.job.size"
 	keyCollectData = "pmix.collect"
-	keyImmediate   = "pmix.immediate"
 )
 
 // proc is pmix_proc_t.
@@ -113,9 +110,8 @@ func (l *library) Abort(code int) error {
 	return l.check("PMIx_Abort", l.abort.Call(uintptr(code), message, 0, 0))
 }
 
-// Put adds a zero byte to the data, as the library mishandles an empty object.
 func (l *library) Put(key string, data []byte) error {
-	cKey, v := dl.CString(key), &value{kind: typeByteObject, data: dl.CBytes(data), size: uintptr(len(data) + 1)}
+	cKey, v := dl.CString(key), &value{kind: typeByteObject, data: dl.CBytes(data), size: uintptr(len(data))}
 	defer dl.Free(cKey)
 	defer dl.Free(v.data)
 	return l.check("PMIx_Put", l.put.Call(scopeGlobal, cKey, uintptr(unsafe.Pointer(v))))
@@ -130,16 +126,13 @@ func (l *library) CommitAndFence() error {
 }
 
 // lookUp passes use a value of the given kind, which is valid during the call.
-// Without keyImmediate the library would wait for a missing key to appear.
+// If the key is missing, the library waits for it.
 func (l *library) lookUp(owner proc, key string, kind uint16, use func(*value)) error {
 	cKey := dl.CString(key)
 	defer dl.Free(cKey)
 	var found uintptr
-	result := l.get.Call(uintptr(unsafe.Pointer(&owner)), cKey,
-		uintptr(unsafe.Pointer(flag(keyImmediate))), 1, uintptr(unsafe.Pointer(&found)))
-	if int32(result) == errNotFound {
-		return pmi.ErrNotFound
-	} else if err := l.check("PMIx_Get", result); err != nil {
+	result := l.get.Call(uintptr(unsafe.Pointer(&owner)), cKey, 0, 0, uintptr(unsafe.Pointer(&found)))
+	if err := l.check("PMIx_Get", result); err != nil {
 		return err
 	}
 	defer dl.Free(found)
@@ -160,7 +153,7 @@ func (l *library) JobSize(self proc) (size int, err error) {
 // Bytes returns what Put was given.
 func (l *library) Bytes(owner proc, key string) (data []byte, err error) {
 	err = l.lookUp(owner, key, typeByteObject, func(v *value) {
-		data = bytes.Clone(dl.Slice[byte](v.data, max(int(v.size)-1, 0)))
+		data = bytes.Clone(dl.Slice[byte](v.data, int(v.size)))
 	})
 	return data, err
 }

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"github.com/gomca/gomca/mca"
+	"github.com/gomca/gomca/mca/msgbuf"
 	"github.com/gomca/gomca/mca/pmi"
 )
 
@@ -74,7 +74,7 @@ func (c *component) Open(ctx context.Context) (pmi.Module, error) {
 		if err != nil {
 			return nil, fmt.Errorf("size of the job: %w", err)
 		}
-		return &module{lib: lib, self: self, size: size}, nil
+		return &module{lib: lib, self: self, size: size, batch: msgbuf.New()}, nil
 	})
 }
 
@@ -97,43 +97,4 @@ func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		var none T
 		return none, context.Cause(ctx)
 	}
-}
-
-// keyPrefix keeps our keys apart from the reserved ones, which start with "pmix".
-const keyPrefix = "gomca."
-
-type module struct {
-	lib  *library
-	self proc
-	size int
-}
-
-func (m *module) Rank() int { return int(m.self.rank) }
-func (m *module) Size() int { return m.size }
-
-func (m *module) Put(_ context.Context, key string, value []byte) error {
-	return m.lib.Put(keyPrefix+key, value)
-}
-
-func (m *module) Fence(ctx context.Context) error {
-	_, err := await(ctx, func() (struct{}, error) { return struct{}{}, m.lib.CommitAndFence() })
-	return err
-}
-
-func (m *module) Get(ctx context.Context, rank int, key string) ([]byte, error) {
-	return await(ctx, func() ([]byte, error) { return m.lib.Bytes(m.self.withRank(uint32(rank)), keyPrefix+key) })
-}
-
-// Abort does not wait for ever, since the launcher may be what has failed.
-func (m *module) Abort(code int, _ string) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	_, _ = await(ctx, func() (struct{}, error) { return struct{}{}, m.lib.Abort(code) })
-}
-
-func (m *module) Close() error {
-	if err := m.lib.CommitAndFence(); err != nil {
-		return err
-	}
-	return m.lib.Finalize()
 }
