@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gomca/gomca/internal/launch"
 	"github.com/gomca/gomca/mca/base"
@@ -24,7 +25,7 @@ const statusUsage = 2
 
 func main() {
 	cmd := newCommand()
-	cmd.SetArgs(base.JoinLeadingArgs(cmd.Flags(), os.Args[1:]))
+	cmd.SetArgs(normalize(cmd.Flags(), os.Args[1:]))
 	err := cmd.Execute()
 	if err == nil {
 		return
@@ -34,6 +35,19 @@ func main() {
 		os.Exit(failure.Status)
 	}
 	os.Exit(statusUsage)
+}
+
+// normalize rewrites the options that pflag cannot read: --mca with its two
+// words, and mpirun's -np.
+func normalize(flags *pflag.FlagSet, args []string) []string {
+	if i := slices.Index(args, "-np"); i >= 0 {
+		// It is ours if no program comes before it, and so no argument is left over.
+		before := newCommand().Flags()
+		if before.Parse(base.JoinLeadingArgs(before, args[:i])) == nil && before.NArg() == 0 {
+			args[i] = "-n"
+		}
+	}
+	return base.JoinLeadingArgs(flags, args)
 }
 
 func newCommand() *cobra.Command {
@@ -57,9 +71,6 @@ whole lines. The first rank to fail ends the job and gives mcarun its exit statu
 		RunE:                  func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		if slices.Contains(os.Args, "-np") {
-			return fmt.Errorf("%w (mpirun's -np is -n or --np here)", err)
-		}
 		return fmt.Errorf("%w (see mcarun --help)", err)
 	})
 	flags := cmd.Flags()

@@ -12,7 +12,12 @@ import (
 	"syscall"
 
 	"github.com/gomca/gomca/internal/launch"
+	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/base"
+	"github.com/gomca/gomca/mca/shmem"
+	_ "github.com/gomca/gomca/mca/shmem/mmap" // the components that can leave segments
+	_ "github.com/gomca/gomca/mca/shmem/posix"
+	_ "github.com/gomca/gomca/mca/shmem/sysv"
 )
 
 // maxRanks is far beyond what a host can run, and keeps a slip of the finger
@@ -58,7 +63,23 @@ func (o *options) run(ctx context.Context, args []string) error {
 	}
 	defer program.Close()
 	job.Path = program.Path
-	return job.Run()
+	if err = job.Run(); err != nil {
+		if err := o.sweep(ctx); err != nil {
+			fmt.Fprintln(os.Stderr, "mcarun: cannot look for leftover shared memory:", err)
+		}
+	}
+	return err
+}
+
+// sweep removes the segments of ranks that were killed while they started.
+func (o *options) sweep(ctx context.Context) error {
+	r, err := mca.New(mca.WithArgs(o.mca))
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = shmem.Sweep(ctx, r)
+	return err
 }
 
 // environ returns our environment with the MCA options added.

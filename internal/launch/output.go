@@ -138,9 +138,12 @@ func (s *stream) forward() error {
 			defer s.from.Close()
 			continue
 		}
-		buf = buf[:len(buf)+n]
+		held, end := len(buf), 0
+		buf = buf[:held+n]
 		full := len(buf) == cap(buf)
-		end := bytes.LastIndexByte(buf, '\n') + 1
+		if i := bytes.LastIndexByte(buf[held:], '\n'); i >= 0 {
+			end = held + i + 1
+		}
 		if err != nil || s.live || end == 0 && len(buf) >= maxLine {
 			end = len(buf)
 		}

@@ -9,15 +9,14 @@ import (
 )
 
 // weight says how likely a failure is to be the cause of others that happen at
-// the same moment, and not their effect.
+// the same moment, and not their effect. It is zero for those, such as a
+// timeout, that no rank's death can have caused.
 type weight int
 
 const (
-	// certain failures come from outside the ranks, and are never outweighed.
-	certain weight = iota
 	// An abort is how a rank answers a dead peer. The rank stays alive until we
 	// have heard it, so a rank that was dying by then did not die of the abort.
-	aborted
+	aborted weight = iota + 1
 	exited
 	killed
 )
