@@ -71,8 +71,8 @@ func Requested(ctx context.Context) bool {
 	return ok && c.requested
 }
 
-// Detail, called in a query or an opening, adds a few words to the component's
-// verdict, such as the device that it would use.
+// Detail adds a few words to the component's verdict, such as the device that
+// it would use. Call it during a query or an opening.
 func Detail(ctx context.Context, format string, args ...any) {
 	if c, ok := ctx.Value(callKey{}).(*call); ok {
 		c.detail = fmt.Sprintf(format, args...)

@@ -75,7 +75,7 @@ func ExampleGroup() {
 }
 
 func ExampleRegistry_Notices() {
-	r, err := mca.New(mca.Isolated(), mca.Set("greet_plain_nmae", "you"))
+	r, err := mca.New(mca.Isolated(), mca.Set("greet_plain_nam", "you"))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -83,5 +83,5 @@ func ExampleRegistry_Notices() {
 		fmt.Println(notice)
 	}
 	// Output:
-	// greet_plain_nmae = "you" from program is ignored: did you mean greet_plain_name?
+	// greet_plain_nam = "you" from program is ignored: did you mean greet_plain_name?
 }

@@ -134,9 +134,9 @@ func TestConcurrentUse(t *testing.T) {
 			if assert.NoError(t, err) {
 				assert.Equal(t, 4096, s.Offers[0].Component.limit.Get())
 			}
+			told.Add(int32(len(r.Notices())))
 			_, err = r.Describe(t.Context(), "racing")
 			assert.NoError(t, err)
-			told.Add(int32(len(r.Notices())))
 		})
 	}
 	wg.Wait()

@@ -34,7 +34,7 @@ type Decl struct {
 
 	// Synonyms and OldNames are other full names. An old name draws a notice.
 	Synonyms, OldNames []string
-	// Deprecated, if not empty, says what to use in place of the parameter.
+	// A parameter is deprecated if this says what to use in its place.
 	Deprecated string
 
 	Auto      bool // "auto" is accepted, and is the default

@@ -174,6 +174,7 @@ func TestRefusedSyntaxNamesTheCause(t *testing.T) {
 		"yaml": {
 			"Foo: 1\nFOO: 2":     ":2: FOO collides with Foo on line 1",
 			"a_b: 1\na:\n  b: 2": ":3: a_b collides with a_b on line 1",
+			"a:\n\tb: 1":         ": yaml: line 2: found character that cannot start any token (line 2 is indented with a tab)",
 			"BTL: tcp":           ":1: names are case-sensitive",
 			"a = 1":              ":1: want a table",
 			"a: 1\n b: 2":        ": yaml: line 2",
@@ -186,6 +187,7 @@ func TestRefusedSyntaxNamesTheCause(t *testing.T) {
 			"a: |\n  x\n  y\n":   ":1: a: \"x\\ny\" holds an invisible character",
 		},
 		"toml": {
+			"a =\u00a01":     ":1: invalid TOML: incomplete number (line 1 holds a no-break space)",
 			"a = 1\na = 2":   ":2: a collides with a on line 1",
 			"a = 1\nb = 64k": ":2: invalid TOML",
 			"\n\na =":        ":3: invalid TOML",

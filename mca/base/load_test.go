@@ -183,6 +183,7 @@ func TestUnusedTellsMistakesFromForeignNames(t *testing.T) {
 		"BTL_TCP_IF_INCLUDE":          "did you mean btl_tcp_if_include?",
 		"btl-tcp-if-include":          "did you mean btl_tcp_if_include?",
 		"OMPI_MCA_btl_tcp_if_include": "did you mean btl_tcp_if_include?",
+		"mca_btl":                     "did you mean btl?",
 		"blt":                         "did you mean btl?",
 		"btl_tcp_frobnicate":          "the tcp component of btl has no such parameter",
 		"pml":                         "",

@@ -15,8 +15,8 @@ var (
 )
 
 // parseNumber reads a decimal, 0x hexadecimal or leading-zero octal integer
-// with an optional binary unit. A decimal fraction is accepted before a unit
-// if the product is whole.
+// with an optional binary unit. A decimal fraction is accepted if the result
+// is whole.
 func parseNumber(text string) (int64, error) {
 	if len(text) > maxNumberLen {
 		return 0, errNotNumber
@@ -45,8 +45,10 @@ func parseNumber(text string) (int64, error) {
 		return 0, errNotNumber
 	}
 	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(len(fraction))), nil)
-	// Without a unit, "65.000" may as well be a European's 65000.
-	if _, rem := n.QuoRem(n.Lsh(n, shift), scale, new(big.Int)); rem.Sign() != 0 || hasPoint && shift == 0 {
+	if len(fraction) == 3 && shift == 0 {
+		return 0, errors.New("the point may separate thousands or decimals; leave it out")
+	}
+	if _, rem := n.QuoRem(n.Lsh(n, shift), scale, new(big.Int)); rem.Sign() != 0 {
 		return 0, errors.New("not a whole number")
 	}
 	if negative {

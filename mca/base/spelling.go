@@ -69,10 +69,12 @@ func (s *Store) diagnose(name string, declared func() []string) string {
 	if isOpenMPIName(name, func(framework string) bool { return s.prefixes[framework] }) {
 		return ""
 	}
-	// Dashes and dots come from the habits of other tools, and the prefix from
-	// pasting a variable's name.
+	// Dashes and dots come from the habits of other tools, and a prefix from
+	// pasting a variable's name or nesting a whole file under "mca".
 	guess := strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_")
 	if _, rest, ok := strings.Cut(guess, "_MCA_"); ok {
+		guess = rest
+	} else if rest := strings.TrimPrefix(guess, "mca_"); s.declared[rest] != "" {
 		guess = rest
 	}
 	if near, ok := Nearest(guess, declared()); ok {

@@ -43,8 +43,8 @@ func canonical(tb require.TestingT, typ Type, text string) (string, error) {
 func TestAcceptedValues(t *testing.T) {
 	for typ, cases := range map[Type]map[string]string{
 		TypeInt: {
-			"7": "7", " 7\t": "7", "+7": "7", "-5": "-5", "0": "0", "0x1F": "31", "0X1b": "27", "010": "8", "2k": "2048",
-			"-1k": "-1024", "2147483647": "2147483647", "-2147483648": "-2147483648",
+			"7": "7", "  7\t": "7", "+7": "7", "-5": "-5", "0": "0", "0x1F": "31", "0X1b": "27", "010": "8", "2k": "2048",
+			"-1k": "-1024", "77.0": "77", "2147483647": "2147483647", "-2147483648": "-2147483648",
 		},
 		TypeSize: {
 			"64k": "65536", "8KB": "8192", "8KiB": "8192", "8 k": "8192", "8\u00a0kB": "8192", "512B": "512", "1.5m": "1572864",
@@ -55,7 +55,7 @@ func TestAcceptedValues(t *testing.T) {
 			"0": "false", "False": "false", "n": "false", "off": "false", "disabled": "false",
 		},
 		TypeString: {
-			"": "", " a ": " a ", `"q"`: `"q"`, "$X": "$X", "~/a": "/home/u/a", "/a:~/b": "/a:/home/u/b", "a~/b": "a~/b", "~x": "~x",
+			"": "", "  a  ": "  a  ", `"q"`: `"q"`, "$X": "$X", "~/a": "/home/u/a", "/a:~/b": "/a:/home/u/b", "a~/b": "a~/b", "~x": "~x",
 		},
 		TypeDuration:  {"0": "0s", "50us": "50µs", "50µs": "50µs", "1.5 s": "1.5s", "1h30m": "1h30m0s"},
 		TypeEnum:      {"spin": "spin", "yield": "Yield", "SLEEP": "sleep", "2": "sleep"},
@@ -75,7 +75,7 @@ func TestAcceptedValues(t *testing.T) {
 func TestRefusedValuesNameEverything(t *testing.T) {
 	for typ, texts := range map[Type][]string{
 		TypeInt: {
-			"", "abc", "true", "12abc", "08", "089", "1.9", "1.0", "1e3", "65,536", "65.536", "1_000", "1 000", `"77"`, "--1", "+-1",
+			"", "abc", "true", "12abc", "08", "089", "1.9", "65.000", "1e3", "65,536", "65.536", "1_000", "1 000", `"77"`, "--1", "+-1",
 			"0x", "k", "2147483648", "2g", "9223372036854775808", "٣",
 		},
 		TypeSize:      {"-1", "8kittens", "1.1k", "1..5k", "1.5.0k", "1,5m", "8388608t", "17179869184g", "18446744073709551615"},

@@ -22,10 +22,10 @@ func parseStructured(d *document, format, text string) error {
 	v.SetConfigType(format)
 	if err := v.ReadConfig(strings.NewReader(text)); err != nil {
 		var fileErr *FileError
-		if errors.As(err, &fileErr) {
-			return fileErr
+		if !errors.As(err, &fileErr) {
+			return d.errorAt(0, err)
 		}
-		return d.errorAt(0, err)
+		return fmt.Errorf("%w%s", fileErr, unseenCause(format, text))
 	}
 	for _, setting := range viperSettings(v) {
 		if err := d.add(setting.Name, setting.Text, setting.Source.Line); err != nil {
@@ -33,6 +33,19 @@ func parseStructured(d *document, format, text string) error {
 		}
 	}
 	return nil
+}
+
+// unseenCause points at a likely cause of a syntax error that an editor hides.
+func unseenCause(format, text string) string {
+	for i, line := range strings.Split(text, "\n") {
+		switch {
+		case strings.ContainsRune(line, '\u00A0'):
+			return fmt.Sprintf(" (line %d holds a no-break space)", i+1)
+		case format[0] == 'y' && strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf(" (line %d is indented with a tab)", i+1)
+		}
+	}
+	return ""
 }
 
 // flattener is a viper codec that joins nested keys with underscores and

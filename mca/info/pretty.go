@@ -26,7 +26,8 @@ type pretty struct {
 func newPretty(w, dest io.Writer, color string) pretty {
 	p := pretty{w: w, color: color == "always"}
 	if f, ok := dest.(*os.File); ok {
-		if columns, _, err := term.GetSize(int(f.Fd())); err == nil {
+		// A launcher gives its ranks terminals without a size, which nobody looks at.
+		if columns, _, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 {
 			p.width = max(columns-labelWidth-3, 30)
 			p.color = p.color || color == "auto" && os.Getenv("NO_COLOR") == ""
 		}
