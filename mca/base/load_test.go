@@ -184,6 +184,7 @@ func TestUnusedTellsMistakesFromForeignNames(t *testing.T) {
 		"btl-tcp-if-include":          "did you mean btl_tcp_if_include?",
 		"OMPI_MCA_btl_tcp_if_include": "did you mean btl_tcp_if_include?",
 		"mca_btl":                     "did you mean btl?",
+		"btl_abp_if_include":          "",
 		"blt":                         "did you mean btl?",
 		"btl_tcp_frobnicate":          "the tcp component of btl has no such parameter",
 		"pml":                         "",

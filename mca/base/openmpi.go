@@ -26,7 +26,7 @@ func isOpenMPIName(name string, ours func(framework string) bool) bool {
 //nolint:misspell // scoll is the name of a framework
 const openMPIFrameworks = `accelerator allocator atomic backtrace bml common compress crcp crs dl dpm dss errmgr ess
 	event fbtl fcoll filem fs grpcomm hook hwloc if installdirs io iof memchecker memcpy memheap memory mpool mtl
-	odls oob op orte osc oshmem part patcher plm pml pmix prte pstat ras rcache reachable regx rmaps rml routed rtc
+	odls oob op orte osc oshmem part patcher plm pml pmix prte pstat ras rcache reachable regx rmaps rml routed rtc rte
 	schizo scoll sharedfp smsc snapc spml sshmem state threads timer topo vprotocol`
 
 // launcherNames are set by mpirun for its ranks, and listed by no ompi_info.

@@ -86,29 +86,38 @@ func (s *Store) diagnose(name string, declared func() []string) string {
 	return ""
 }
 
-// Nearest returns the candidate that name is most likely a misspelling of.
+// Nearest returns the candidate that name is most likely a misspelling of. It
+// ignores case, and allows one slip, or two in a long name.
 func Nearest(name string, candidates []string) (string, bool) {
 	name = strings.ToLower(name)
-	best, bestDistance := "", 2+min(len(name)/10, 1)
+	best, bestSlips := "", 2+min(len(name)/10, 1)
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		if len(name) > len(lower)+2 || len(lower) > len(name)+2 {
 			continue
 		}
-		distance := levenshtein.ComputeDistance(name, lower)
-		if distance == 2 && sameLetters(name, lower) {
-			distance = 1 // two letters swapped
-		}
-		if distance < bestDistance {
-			best, bestDistance = candidate, distance
+		if n := slips(name, lower); n < bestSlips && !otherWord(name, lower) {
+			best, bestSlips = candidate, n
 		}
 	}
 	return best, best != ""
 }
 
-func sameLetters(a, b string) bool {
+// slips is the edit distance, except that two swapped letters count once.
+func slips(a, b string) int {
+	distance := levenshtein.ComputeDistance(a, b)
 	x, y := []byte(a), []byte(b)
 	slices.Sort(x)
 	slices.Sort(y)
-	return slices.Equal(x, y)
+	if distance == 2 && slices.Equal(x, y) {
+		return 1
+	}
+	return distance
+}
+
+// otherWord reports whether two slips fall in one short word, as they do between
+// rte_base_verbose and btl_base_verbose. That is another name, not a misspelling.
+func otherWord(a, b string) bool {
+	x, y := strings.Split(a, "_"), strings.Split(b, "_")
+	return len(x) == len(y) && !slices.EqualFunc(x, y, func(v, w string) bool { return len(w) > 4 || slips(v, w) < 2 })
 }
