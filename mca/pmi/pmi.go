@@ -9,6 +9,8 @@ package pmi
 
 import (
 	"context"
+	"fmt"
+	"os"
 
 	"github.com/gomca/gomca/mca"
 )
@@ -55,6 +57,13 @@ type Gatherer interface {
 	// Gather returns the parts of all ranks, by rank, which the caller only reads.
 	// It may return [errors.ErrUnsupported], on every rank, having done nothing.
 	Gather(ctx context.Context, part []byte) ([][]byte, error)
+}
+
+// ExitOrphan ends the process with status 1. A component calls it if the launcher
+// dies while the rank is in the job, since nothing else would then end the rank.
+func ExitOrphan() {
+	fmt.Fprintln(os.Stderr, "pmi: the launcher has gone, so this rank ends")
+	os.Exit(1)
 }
 
 // Open joins the job that this process belongs to, through the component that

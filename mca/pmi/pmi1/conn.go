@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync/atomic"
 
 	"github.com/gomca/gomca/internal/pmiwire"
@@ -45,12 +44,6 @@ func newConn(stream io.ReadWriteCloser, orphaned func()) *conn {
 		}
 	}()
 	return c
-}
-
-// exitOrphan ends a rank that its launcher can no longer end.
-func exitOrphan() {
-	fmt.Fprintln(os.Stderr, "pmi/pmi1: the launcher has gone, so this rank ends")
-	os.Exit(1)
 }
 
 // ask sends a request and returns its reply, which must be a successful want.

@@ -3,7 +3,7 @@
 //
 // The launcher passes a socket in PMI_FD, or an address in PMI_PORT. A value
 // costs a request for every 690 bytes or so. If the launcher dies while the rank
-// is in the job, the process exits with status 1, since nothing else would end it.
+// is in the job, the process exits with status 1.
 package pmi1
 
 import (
@@ -100,7 +100,7 @@ func inherit(context.Context) (c *conn, rank, size int, err error) {
 	if err := unix.SetNonblock(fd, true); err != nil {
 		return nil, 0, 0, err
 	}
-	return newConn(os.NewFile(uintptr(fd), "PMI_FD"), exitOrphan), rank, size, nil
+	return newConn(os.NewFile(uintptr(fd), "PMI_FD"), pmi.ExitOrphan), rank, size, nil
 }
 
 // dial connects as "hydra -pmi-port" asks, and is told its rank and the size.
@@ -113,7 +113,7 @@ func dial(ctx context.Context) (c *conn, rank, size int, err error) {
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	c = newConn(stream, exitOrphan)
+	c = newConn(stream, pmi.ExitOrphan)
 	_, err = c.ask(ctx, pmiwire.Line("initack pmiid=%d", id), "initack")
 	var debug int
 	for _, setting := range []struct {

@@ -8,16 +8,19 @@ import (
 	"structs"
 	"unsafe"
 
+	"github.com/ebitengine/purego"
+
 	"github.com/gomca/gomca/internal/dl"
 )
 
 // Constants of pmix_common.h. TestABI compares them, and the structs, with it.
 const (
-	typeBool       = 1
-	typeUint32     = 14
-	typeByteObject = 27
-	scopeGlobal    = 3
-	rankWildcard   = 0xfffffffe
+	typeBool          = 1
+	typeUint32        = 14
+	typeByteObject    = 27
+	scopeGlobal       = 3
+	rankWildcard      = 0xfffffffe
+	errLostConnection = -61
 
 	keyJobSize     = "pmix.job.size"
 	keyCollectData = "pmix.collect"
@@ -63,7 +66,7 @@ func flag(key string) *info {
 type library struct {
 	name                                           string
 	init, finalize, abort, put, commit, fence, get dl.Func
-	valueDestruct, errorString                     dl.Func
+	valueDestruct, errorString, registerHandler    dl.Func
 }
 
 func load(name string, others ...string) (*library, error) {
@@ -79,6 +82,7 @@ func load(name string, others ...string) (*library, error) {
 		{"PMIx_Init", &lib.init}, {"PMIx_Finalize", &lib.finalize}, {"PMIx_Abort", &lib.abort},
 		{"PMIx_Put", &lib.put}, {"PMIx_Commit", &lib.commit}, {"PMIx_Fence", &lib.fence}, {"PMIx_Get", &lib.get},
 		{"PMIx_Value_destruct", &lib.valueDestruct}, {"PMIx_Error_string", &lib.errorString},
+		{"PMIx_Register_event_handler", &lib.registerHandler},
 	} {
 		if *f.into, err = so.Func(f.symbol); err != nil {
 			return nil, err
@@ -100,6 +104,17 @@ func (l *library) Init() (self proc, err error) {
 		err = l.check("PMIx_Init", l.init.Call(uintptr(unsafe.Pointer(&self)), 0, 0))
 	})
 	return self, err
+}
+
+// OnLostConnection has the library's thread call f if the launcher goes away. It
+// is never told that the event was handled, so the process must then end.
+func (l *library) OnLostConnection(f func()) error {
+	code := int32(errLostConnection)
+	result := l.registerHandler.Call(uintptr(unsafe.Pointer(&code)), 1, 0, 0, purego.NewCallback(f), 0, 0)
+	if int32(result) >= 0 { // the handler's number
+		return nil
+	}
+	return l.check("PMIx_Register_event_handler", result)
 }
 
 func (l *library) Finalize() error { return l.check("PMIx_Finalize", l.finalize.Call(0, 0)) }

@@ -5,6 +5,7 @@ package pmix
 import (
 	"context"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -21,6 +22,8 @@ type module struct {
 
 	batch  *msgbuf.Buffer // keys and values in turn
 	fences int
+
+	leaving atomic.Bool // the launcher may now hang up
 }
 
 func batchKey(fence int) string { return "gomca." + strconv.Itoa(fence) }
@@ -63,6 +66,7 @@ func (m *module) Get(ctx context.Context, rank int, key string) ([]byte, error) 
 
 // Abort does not wait for ever, since the launcher may be what has failed.
 func (m *module) Abort(code int, _ string) {
+	m.leaving.Store(true)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	_, _ = await(ctx, func() (struct{}, error) { return struct{}{}, m.lib.Abort(code) })
@@ -72,5 +76,6 @@ func (m *module) Close() error {
 	if err := m.lib.CommitAndFence(); err != nil {
 		return err
 	}
+	m.leaving.Store(true)
 	return m.lib.Finalize()
 }

@@ -74,7 +74,12 @@ func (c *component) Open(ctx context.Context) (pmi.Module, error) {
 		if err != nil {
 			return nil, fmt.Errorf("size of the job: %w", err)
 		}
-		return &module{lib: lib, self: self, size: size, batch: msgbuf.New()}, nil
+		m := &module{lib: lib, self: self, size: size, batch: msgbuf.New()}
+		return m, lib.OnLostConnection(func() {
+			if !m.leaving.Load() {
+				pmi.ExitOrphan()
+			}
+		})
 	})
 }
 

@@ -26,6 +26,7 @@ func TestABI(t *testing.T) {
 		"PMIX_BOOL":                            typeBool,
 		"PMIX_UINT32":                          typeUint32,
 		"PMIX_BYTE_OBJECT":                     typeByteObject,
+		"PMIX_ERR_LOST_CONNECTION":             errLostConnection,
 		"PMIX_GLOBAL":                          scopeGlobal,
 		"PMIX_RANK_WILDCARD":                   rankWildcard,
 		"sizeof(pmix_proc_t)":                  int64(unsafe.Sizeof(proc{})),
