@@ -14,10 +14,8 @@ import (
 // Config places a rank in its job.
 type Config struct {
 	Rank, Size int
-	// Exchange gives this rank's buffer to all ranks, and returns the buffers of
-	// all, by rank, this one's included. Open calls it up to three times. The buffers
-	// hold the job's secret, so they must travel by a private means.
-	Exchange func(ctx context.Context, mine *msgbuf.Buffer) ([]*msgbuf.Buffer, error)
+	// Exchange is called up to three times.
+	Exchange Exchange
 	// Setup, if not nil, is called before the first frame is received, to
 	// register handlers.
 	Setup func(*Endpoint)
