@@ -79,6 +79,14 @@ func Detail(ctx context.Context, format string, args ...any) {
 	}
 }
 
+// Relay returns the context for a call that is passed on to a component from
+// another process. In it [Requested] is as given, and what the component passes
+// to [Detail] is stored in *detail.
+func Relay(ctx context.Context, requested bool) (_ context.Context, detail *string) {
+	c := &call{requested: requested}
+	return withCall(ctx, c), &c.detail
+}
+
 // HostChecker is implemented by a component that has something to report in
 // "ompi_info --check".
 type HostChecker interface {

@@ -21,7 +21,8 @@ type Discovery struct {
 	Registry *Registry
 	// Path lists the directories of mca_base_plugin_path.
 	Path []string
-	// Allows reports whether the user's selection allows a component.
+	// Allows reports whether a component is worth starting: its name is valid and
+	// free, and the user's selection allows it.
 	Allows func(name string) bool
 }
 
@@ -68,7 +69,9 @@ func (f *Framework[C]) discover(ctx context.Context, r *Registry, instances []*i
 		return instances
 	}
 	exclude, names := splitSelection(f.own(r).selection.Get())
-	allows := func(name string) bool { return len(names) == 0 || slices.Contains(names, name) != exclude }
+	allows := func(name string) bool {
+		return checkName(name) == nil && findInstance(instances, name) == nil && (len(names) == 0 || slices.Contains(names, name) != exclude)
+	}
 	for _, discoverer := range f.listDiscoverers() {
 		for _, x := range discoverer(ctx, Discovery{r, path, allows}) {
 			e := f.newEntry(x.Name, x.New, x.Options)
