@@ -9,6 +9,7 @@ import (
 	"github.com/gomca/gomca/mca"
 	_ "github.com/gomca/gomca/mca/all"
 	"github.com/gomca/gomca/mca/info"
+	_ "github.com/gomca/gomca/mca/plugin"
 )
 
 var program = info.Program{Name: "ompi_info", Package: "gomca", Version: mca.ReleaseVersion()}

@@ -43,7 +43,8 @@ type suite struct {
 
 // Run runs the suite on the named component, which must be linked into the test
 // or be a plugin. The other processes are the test binary running the calling
-// test again, as far as Run, so that test should do little else.
+// test again, as far as Run, so that test should do little else. They inherit its
+// environment, but have temporary directories of their own.
 func Run(t *testing.T, component string, opts ...Option) {
 	t.Helper()
 	s := &suite{component: component, test: t.Name()}
