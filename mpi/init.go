@@ -156,11 +156,12 @@ func (j *job) close() error {
 		err = j.engine.Endpoint().Close(ctx)
 	}
 	j.announce()
-	if err = errors.Join(err, j.release()); err != nil {
-		// Without a farewell, the launcher takes the job for failed.
-		return err
+	// Without a farewell, the launcher takes the job for failed. It comes before
+	// the release, which ends the plugin that it may have to go through.
+	if err == nil {
+		err = j.launcher.Close()
 	}
-	return j.launcher.Close()
+	return errors.Join(err, j.release())
 }
 
 // lingerTime is how long a rank that has failed tries to deliver what it sent.

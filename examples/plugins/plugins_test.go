@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +17,6 @@ import (
 	_ "github.com/gomca/gomca/mca/plugin"
 	"github.com/gomca/gomca/mca/pmi"
 	"github.com/gomca/gomca/mca/pmi/pmitest"
-	_ "github.com/gomca/gomca/mca/pmi/singleton"
 	"github.com/gomca/gomca/mca/shmem/shmemtest"
 )
 
@@ -73,9 +71,7 @@ func TestShareddirAsAPlugin(t *testing.T) {
 			})
 		}
 		require.NoError(t, ranks.Wait())
-		left, err := os.ReadDir(dir)
-		require.NoError(t, err)
-		assert.Empty(t, left)
+		requireEmpty(t, dir)
 	})
 	t.Run("a rank that vanishes fails the job", func(t *testing.T) {
 		dir := t.TempDir()
