@@ -37,7 +37,12 @@ func (r Request) Cancel() { pml.Request(r).Cancel() }
 
 // WaitAll waits for all the requests, and joins their errors. If ctx ends first
 // it collects none of them.
-func WaitAll(ctx context.Context, reqs ...Request) error { return pml.WaitAll(ctx, reqs) }
+//
+//go:noinline
+func WaitAll(ctx context.Context, reqs ...Request) error {
+	// Inlined, the generic call would make the caller's slice escape.
+	return pml.WaitAll(ctx, reqs)
+}
 
 // WaitAny waits for one of the requests, returns its index and outcome, and
 // zeroes it in reqs. It skips zero requests. The index is -1 if there are no

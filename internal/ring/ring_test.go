@@ -1,0 +1,160 @@
+package ring
+
+import (
+	"bytes"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+var tiny = Shape{Slots: 8, Data: 1024}
+
+func body(i uint64, n int) []byte {
+	b := make([]byte, n)
+	for j := range b {
+		b[j] = byte(i*131 + uint64(j)*7)
+	}
+	return b
+}
+
+func put(p *Producer, i uint64, n int) bool {
+	room, ok := p.Claim(n)
+	if ok {
+		copy(room, body(i, n))
+		p.Commit(Header{i, uint64(n), ^i})
+	}
+	return ok
+}
+
+// get takes a frame, which must be whole, and returns its number and mark.
+func get(t require.TestingT, c *Consumer) (i uint64, mark uint16, wake bool) {
+	h, data, mark := c.Take()
+	require.Equal(t, ^h.A, h.C)
+	require.True(t, bytes.Equal(body(h.A, int(h.B)), data), "the body of frame %d", h.A)
+	return h.A, mark, c.Release()
+}
+
+// startingAt returns a ring that has been in use up to a position.
+func startingAt(at position) (*Producer, *Consumer) {
+	mem := make([]byte, tiny.Size())
+	p, c := NewProducer(mem, tiny, 0), NewConsumer(mem, tiny)
+	p.at, p.read, c.at, c.told, c.next = at, at, at, at, c.slot(at)
+	p.control.read.Store(at.word())
+	for back := range uint32(tiny.Slots) {
+		p.slot(position{slots: at.slots - back - 1}).stamp.Store(uint64(at.slots - back))
+	}
+	return &p, &c
+}
+
+func TestBehavesAsABoundedQueue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// The counters overflow within the run.
+		p, c := startingAt(position{-rapid.Uint32Range(0, 20).Draw(t, "slots"), -rapid.Uint32Range(0, 40).Draw(t, "lines") * line})
+		var sent, taken uint64
+		var asleep bool
+		t.Repeat(map[string]func(*rapid.T){
+			"put": func(t *rapid.T) {
+				if asleep {
+					t.Skip()
+				}
+				if put(p, sent, rapid.IntRange(0, tiny.MaxBody()).Draw(t, "n")) {
+					sent++
+				} else {
+					asleep = p.WantRoom()
+				}
+			},
+			"get": func(t *rapid.T) {
+				if !c.Ready() {
+					t.Skip()
+				}
+				i, _, wake := get(t, c)
+				require.Equal(t, taken, i)
+				taken++
+				asleep = asleep && !wake
+			},
+			"": func(t *rapid.T) {
+				require.Equal(t, taken < sent, c.Ready())
+				require.False(t, asleep && taken == sent, "the producer sleeps by an empty ring")
+			},
+		})
+	})
+}
+
+func TestProducersTakeTurns(t *testing.T) {
+	const producers, frames = 3, 5000
+	mem := make([]byte, tiny.Size())
+	var group sync.WaitGroup
+	for mark := range uint16(producers) {
+		group.Go(func() {
+			p := NewProducer(mem, tiny, mark)
+			for i := uint64(0); i < frames; runtime.Gosched() {
+				if _, ok := p.Acquire(); ok {
+					if put(&p, i, int(i*37)%(tiny.MaxBody()+1)) {
+						i++
+					}
+					p.Yield()
+				}
+			}
+		})
+	}
+	c := NewConsumer(mem, tiny)
+	var next [producers]uint64
+	for range producers * frames {
+		for !c.Ready() {
+			runtime.Gosched()
+		}
+		i, mark, _ := get(t, &c)
+		require.Equal(t, next[mark], i)
+		next[mark]++
+	}
+	group.Wait()
+}
+
+func TestSurvivesAProducerThatDiesInItsTurn(t *testing.T) {
+	for name, last := range map[string]func(p *Producer) (published int){
+		"before publishing": func(p *Producer) int { p.Claim(200); return 0 },
+		"after publishing":  func(p *Producer) int { put(p, 7, 200); return 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			mem := make([]byte, tiny.Size())
+			dead, heir, c := NewProducer(mem, tiny, 5), NewProducer(mem, tiny, 6), NewConsumer(mem, tiny)
+			dead.Acquire()
+			published := last(&dead)
+
+			holder, ok := heir.Acquire()
+			require.False(t, ok)
+			require.EqualValues(t, 5, holder)
+			heir.Evict(holder)
+			_, ok = heir.Acquire()
+			require.True(t, ok)
+			require.True(t, put(&heir, 8, 100))
+
+			for want := 8 - published; want <= 8; want++ {
+				require.True(t, c.Ready())
+				i, _, _ := get(t, &c)
+				assert.EqualValues(t, want, i)
+			}
+			assert.False(t, c.Ready())
+		})
+	}
+}
+
+func FuzzConsumer(f *testing.F) {
+	mem := make([]byte, tiny.Size())
+	p := NewProducer(mem, tiny, 0)
+	put(&p, 1, 5)
+	put(&p, 2, 200)
+	f.Add(mem)
+	f.Fuzz(func(t *testing.T, image []byte) {
+		mem := make([]byte, tiny.Size())
+		copy(mem, image)
+		for c := NewConsumer(mem, tiny); c.Ready(); c.Release() {
+			_, data, _ := c.Take()
+			require.LessOrEqual(t, len(data), tiny.MaxBody())
+		}
+	})
+}
