@@ -7,6 +7,7 @@ import (
 	"github.com/gomca/gomca/internal/pml"
 )
 
+// Special ranks and tags.
 const (
 	// AnySource and AnyTag make a receive or a probe match any rank or tag.
 	AnySource = pml.Any

@@ -330,7 +330,9 @@ func TestValuesTravelWholeOrNotAtAll(t *testing.T) {
 		Since time.Time
 	}
 	type plain struct{ hidden int }
-	type lossy struct{ Items []struct{ Name, hidden string } }
+	type lossy struct {
+		Items []struct{ Name, hidden string }
+	}
 	mpitest.Run(t, 1, func(ctx context.Context, c *mpi.Comm) error {
 		roundTrip(ctx, t, c, "two\nlines")
 		roundTrip(ctx, t, c, map[string]int{"a": 1})

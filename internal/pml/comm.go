@@ -63,7 +63,9 @@ func (e *Engine) NewComm() *Comm {
 }
 
 func (e *Engine) newComm() *Comm {
-	for e.lastID++; e.comms[e.lastID] != nil; e.lastID++ {
+	e.lastID++
+	for e.comms[e.lastID] != nil {
+		e.lastID++
 	}
 	c := &Comm{e: e, id: e.lastID}
 	e.comms[c.id] = c

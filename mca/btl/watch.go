@@ -111,7 +111,10 @@ func (p *Peer) conclude(cause error) {
 		p.watched = false
 		return
 	}
-	for i := 0; i < drainPasses && e.sweep() > 0; i++ {
+	for range drainPasses {
+		if e.sweep() == 0 {
+			break
+		}
 	}
 	p.Fail(cause)
 	e.buryFailed()

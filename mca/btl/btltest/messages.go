@@ -127,6 +127,14 @@ func sleeperWoken(ctx context.Context, t *testing.T, s suite) {
 		require.NoError(t, a.Send(ctx, b.Rank(), []byte{byte(i)}))
 		require.NoError(t, <-got)
 	}
+
+	// Nothing of those wake-ups is left to keep it from sleeping.
+	const rest = 200 * time.Millisecond
+	brief, cancel := context.WithTimeout(ctx, rest)
+	defer cancel()
+	looks := 0
+	require.ErrorIs(t, await(brief, b, func() bool { looks++; return false }), context.DeadlineExceeded)
+	assert.Less(t, looks, int(rest/(20*time.Microsecond)))
 }
 
 func withdrawn(ctx context.Context, t *testing.T, s suite) {

@@ -145,7 +145,7 @@ func (m *module) Poll() (events int) {
 		for left := batch; left > 0 && s.Ready(); left-- {
 			events++
 			h, body, mark := s.Take()
-			more := true
+			var more bool
 			if l := s.sender; l != nil && body != nil && !l.dropped {
 				more = m.sink.Deliver(l.rank, btl.Header(h), body)
 			} else {
@@ -217,8 +217,9 @@ func (m *module) Arm() time.Duration {
 func (m *module) Disarm(readable bool) {
 	m.armed = false
 	m.header.asleep.Store(0)
+	var datagram [1]byte // A read of nothing would leave it there.
 	for n := 0; readable && n < batch; n++ {
-		_, err := unix.Read(m.bell, nil)
+		_, err := unix.Read(m.bell, datagram[:])
 		readable = err == nil
 	}
 }
