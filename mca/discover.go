@@ -13,7 +13,8 @@ import (
 // Discoverer finds components outside the program. It runs once per registry,
 // when the framework is opened and mca_base_plugin_path is not empty. Its
 // context is never cancelled, so it needs a time limit of its own.
-// [Registry.OnClose] stops what it starts.
+// [Registry.OnClose] stops what it starts. It must not query or describe its own
+// framework, which waits for it.
 type Discoverer[C Component] func(ctx context.Context, d Discovery) []External[C]
 
 // Discovery is what a [Discoverer] is given.

@@ -35,14 +35,15 @@ func normalizeSelection(text string) (string, error) {
 // filter is a selection whose names have been resolved.
 type filter struct {
 	active, exclude bool
-	names           []string // sorted, without aliases or absent components
+	names           []string // without aliases or absent components
+	standIns        []string // allowed in place of components that only Open MPI has
 }
 
 func (fl filter) allows(name string) bool {
-	return !fl.active || slices.Contains(fl.names, name) != fl.exclude
+	return !fl.active || slices.Contains(fl.names, name) != fl.exclude || slices.Contains(fl.standIns, name)
 }
 
-func (fl filter) requests(name string) bool { return fl.active && !fl.exclude && fl.allows(name) }
+func (fl filter) requests(name string) bool { return !fl.exclude && slices.Contains(fl.names, name) }
 
 // filter resolves the user's selection against the components.
 func (f *Framework[C]) filter(r *Registry, instances []*instance[C]) (filter, error) {
@@ -67,10 +68,17 @@ func (f *Framework[C]) filter(r *Registry, instances []*instance[C]) (filter, er
 		}
 	}
 	if len(skipped) > 0 && !exclude {
-		r.store.Notify(Notice{Text: fmt.Sprintf("%s: skipping %s, which only Open MPI has", selection.Setting(), strings.Join(skipped, ", "))})
+		text := fmt.Sprintf("%s: skipping %s, which only Open MPI has", selection.Setting(), strings.Join(skipped, ", "))
+		fl.standIns = slices.DeleteFunc(instanceNames(instances), func(name string) bool {
+			return fl.allows(name) || !slices.ContainsFunc(skipped, func(absent string) bool {
+				return slices.Contains(base.StandIns(f.name, absent), name)
+			})
+		})
+		if len(fl.standIns) > 0 {
+			text += "; allowing " + strings.Join(fl.standIns, " and ") + " instead"
+		}
+		r.store.Notify(Notice{Text: text})
 	}
-	slices.Sort(fl.names)
-	fl.names = slices.Compact(fl.names)
 	return fl, errors.Join(errs...)
 }
 

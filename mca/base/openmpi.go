@@ -38,6 +38,15 @@ func OpenMPIOnly(framework, component string) bool {
 	return slices.Contains(openMPIComponents(framework), component)
 }
 
+// StandIns names the components that do the job of one that only Open MPI has.
+// Without them a site's "self,vader,openib" would reach no other host.
+func StandIns(framework, component string) []string {
+	if framework == "btl" && slices.Contains([]string{"openib", "portals4", "uct", "ugni", "usnic"}, component) {
+		return []string{"ofi", "tcp"}
+	}
+	return nil
+}
+
 func openMPIComponents(framework string) []string {
 	switch framework {
 	case "btl":
