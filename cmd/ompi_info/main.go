@@ -10,6 +10,7 @@ import (
 	_ "github.com/gomca/gomca/mca/all"
 	"github.com/gomca/gomca/mca/info"
 	_ "github.com/gomca/gomca/mca/plugin"
+	_ "github.com/gomca/gomca/mpi" // for its parameters
 )
 
 var program = info.Program{Name: "ompi_info", Package: "gomca", Version: mca.ReleaseVersion()}

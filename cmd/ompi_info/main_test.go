@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,13 +16,19 @@ import (
 
 	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/mca"
+	"github.com/gomca/gomca/mpi"
 )
 
-// asCommand makes the test binary run as ompi_info.
-const asCommand = "GOMCA_TEST_AS_OMPI_INFO"
+// asCommand makes the test binary run as ompi_info, or, with the argument
+// "rank", as a rank of a job.
+const asCommand = "GOMCA_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
+		if slices.Equal(os.Args[1:], []string{"rank"}) {
+			mpi.Main(mpi.Barrier)
+			return
+		}
 		main()
 	}
 	os.Exit(m.Run())
@@ -36,8 +43,15 @@ func run(t *testing.T, opts []mca.Option, args ...string) (stdout, stderr string
 	return out.String(), errs.String(), status
 }
 
-// spawn runs a command line, in which "ompi_info" is ours, with the home directory.
+// spawn runs a command line that must succeed.
 func spawn(t *testing.T, home string, environ []string, words ...string) (stdout, stderr string) {
+	stdout, stderr, err := try(t, home, environ, words...)
+	require.NoError(t, err, "%s%s", stdout, stderr)
+	return stdout, stderr
+}
+
+// try runs a command line, in which "ompi_info" is the test binary, with the home directory.
+func try(t *testing.T, home string, environ []string, words ...string) (stdout, stderr string, err error) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	for i, word := range words {
@@ -55,8 +69,7 @@ func spawn(t *testing.T, home string, environ []string, words ...string) (stdout
 	var errs strings.Builder
 	cmd.Stderr = &errs
 	out, err := cmd.Output()
-	require.NoError(t, err, "%s%s", out, &errs)
-	return string(out), errs.String()
+	return string(out), errs.String(), err
 }
 
 func writeFile(t *testing.T, path, text string) string {
