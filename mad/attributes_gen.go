@@ -14,6 +14,7 @@ const (
 	AttrGUIDInfo                      AttrID = 0x14
 	AttrPortInfoExt                   AttrID = 0x33
 	AttrPortInfo                      AttrID = 0x15
+	AttrPKeyTable                     AttrID = 0x16
 	AttrSLToVL                        AttrID = 0x17
 	AttrVLArbitration                 AttrID = 0x18
 	AttrLinearForwarding              AttrID = 0x19
@@ -67,6 +68,7 @@ var homes = [...]home{
 	field.GUIDInfo:                      {ClassSubnet, AttrGUIDInfo},
 	field.PortInfoExt:                   {ClassSubnet, AttrPortInfoExt},
 	field.PortInfo:                      {ClassSubnet, AttrPortInfo},
+	field.PKeyTable:                     {ClassSubnet, AttrPKeyTable},
 	field.SLToVL:                        {ClassSubnet, AttrSLToVL},
 	field.VLArbitration:                 {ClassSubnet, AttrVLArbitration},
 	field.LinearForwarding:              {ClassSubnet, AttrLinearForwarding},

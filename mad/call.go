@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/gomca/gomca/mad/field"
@@ -41,6 +42,8 @@ type call struct {
 	leased bool
 }
 
+var spareCalls = sync.Pool{New: func() any { return new(call) }}
+
 func (r *Request) failure(tries int, err error) error {
 	return &CallError{To: r.To, Class: r.Class, Method: r.Method, Attr: r.Attr, Tries: tries, Err: err}
 }
@@ -50,7 +53,10 @@ func (c *call) finish(reply Message, err error) {
 		err = c.req.failure(c.tries, err)
 	}
 	reply.Tries = c.tries
-	c.done(reply, err)
+	done := c.done
+	*c = call{}
+	spareCalls.Put(c)
+	done(reply, err)
 }
 
 func (p *Port) prepare(c *call) (err error) {

@@ -82,11 +82,9 @@ const (
 // AttrID is the number of an attribute within its class.
 type AttrID uint16
 
-// Attributes that are plain arrays, and so have no layout in package field.
-const (
-	AttrPKeyTable                   AttrID = 0x16 // subnet management
-	AttrSwitchPortCongestionSetting AttrID = 0x15 // congestion control
-)
+// AttrSwitchPortCongestionSetting is an array of
+// field.SwitchPortCongestionElement, and so has no layout of its own.
+const AttrSwitchPortCongestionSetting AttrID = 0x15
 
 // Status is the status word of a reply. Any but zero is an error, which
 // [errors.As] finds, and [errors.Is] matches against the constants.

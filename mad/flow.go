@@ -7,11 +7,15 @@ package mad
 //
 // A destination's window halves at each unanswered try. The port's halves only
 // when a repeated try is answered, which shows loss rather than a dead node.
+// That news takes a timeout to come, so repeated tries go first, and the window
+// does not grow while any try is overdue.
 type flow struct {
 	port       window
 	nodeWindow int
 	nodes      map[nodeKey]*node // those with calls
 	ready      queue             // calls that lack only a place in the port's window
+	again      queue             // the same, for repeated tries
+	overdue    int               // tries under way that have left the port's window
 	sinceCut   int               // replies since the port's window was halved
 }
 
@@ -43,7 +47,11 @@ func (f *flow) add(c *call) {
 
 func (f *flow) promote(n *node) {
 	for n.waiting.head != nil && n.window.take() {
-		f.ready.push(n.waiting.pop())
+		if c := n.waiting.pop(); c.tries > 0 {
+			f.again.push(c)
+		} else {
+			f.ready.push(c)
+		}
 	}
 	if n.window.used == 0 {
 		delete(f.nodes, n.key)
@@ -52,25 +60,31 @@ func (f *flow) promote(n *node) {
 
 // next returns a call that may send now, or nil.
 func (f *flow) next() *call {
-	if f.ready.head == nil || !f.port.take() {
+	q := &f.again
+	if q.head == nil {
+		q = &f.ready
+	}
+	if q.head == nil || !f.port.take() {
 		return nil
 	}
-	c := f.ready.pop()
+	c := q.pop()
 	c.leased = true
 	return c
 }
 
-// release gives up a call's place in the port's window.
+// release gives up a call's place in the port's window while its try goes on.
 func (f *flow) release(c *call) {
 	if c.leased {
 		c.leased = false
 		f.port.used--
+		f.overdue++
 	}
 }
 
 // remove gives up both places of a call that next returned.
 func (f *flow) remove(c *call) {
 	f.release(c)
+	f.overdue--
 	c.node.window.used--
 	f.promote(c.node)
 }
@@ -87,8 +101,9 @@ func (f *flow) answered(c *call, afterLoss bool) {
 	f.sinceCut++
 	switch {
 	case !afterLoss:
-		f.port.grow()
-		c.node.window.grow()
+		if c.node.window.grow(); f.overdue == 0 {
+			f.port.grow()
+		}
 	case f.sinceCut >= f.port.size: // One burst of loss counts once.
 		f.port.halve()
 		f.sinceCut = 0
@@ -104,14 +119,15 @@ func (f *flow) drain() (calls []*call) {
 		}
 	}
 	empty(&f.ready)
+	empty(&f.again)
 	for _, n := range f.nodes {
 		empty(&n.waiting)
 	}
 	return calls
 }
 
-// window is a limit that halves on loss and grows back by one for each
-// windowful of replies.
+// window is a size that halves on loss, and grows back towards its limit by one
+// for each limit's worth of replies.
 type window struct{ used, size, limit, replies int }
 
 func newWindow(limit int) window { return window{size: limit, limit: limit} }
@@ -127,7 +143,7 @@ func (w *window) take() bool {
 func (w *window) halve() { w.size, w.replies = max(1, w.size/2), 0 }
 
 func (w *window) grow() {
-	if w.replies++; w.replies >= w.size {
+	if w.replies++; w.replies >= w.limit {
 		w.size, w.replies = min(w.limit, w.size+1), 0
 	}
 }

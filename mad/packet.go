@@ -162,16 +162,17 @@ func (p Packet) AppendBinary(b []byte) ([]byte, error) {
 	if len(p.Data) > end-start {
 		return b, fmt.Errorf("%d bytes of data do not fit the %d of class %#02x", len(p.Data), end-start, uint8(p.Class))
 	}
-	out := append(b, make([]byte, size)...)
-	c := codec{buf: out[len(b):], writing: true}
+	before := len(b)
+	b = append(b, make([]byte, size)...)
+	c := codec{buf: b[before:], writing: true}
 	c.check(field.HeaderBaseVersion.Set(c.buf, baseVersion))
 	p.Version = cmp.Or(p.Version, p.Class.version())
 	p.visitCommon(&c)
 	if p.visitClass(&c); c.err != nil {
-		return b, c.err
+		return b[:before], c.err
 	}
 	copy(c.buf[start:], p.Data)
-	return out, nil
+	return b, nil
 }
 
 // Parse decodes a MAD, or a reassembled message of at most [MaxMessage] bytes.

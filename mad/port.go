@@ -16,7 +16,7 @@ import (
 const (
 	DefaultTimeout    = 250 * time.Millisecond
 	DefaultTries      = 4
-	DefaultWindow     = 32
+	DefaultWindow     = 64
 	DefaultNodeWindow = 2
 )
 
@@ -167,7 +167,8 @@ func (p *Port) Call(ctx context.Context, req Request) (Message, error) {
 // done is called exactly once, on some other goroutine. It must not block, but
 // may call Go. The reply's Data is valid only until it returns.
 func (p *Port) Go(ctx context.Context, req Request, done func(Message, error)) {
-	c := &call{ctx: ctx, req: req, done: done}
+	c := spareCalls.Get().(*call)
+	c.ctx, c.req, c.done = ctx, req, done
 	err := p.prepare(c)
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -9,8 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net"
-	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -59,17 +57,10 @@ const (
 
 type simTransport struct {
 	Sim
-	control, data *net.UnixConn
-	raw           syscall.RawConn // of data
-	slot          uint32
-	attached      bool
-
-	sendMu  sync.Mutex
-	out     [simMAD + Size]byte
-	sendErr error
-	write   func(fd uintptr) bool // t.writeOut, bound once
-
-	in [simMAD + Size]byte
+	control  *net.UnixConn
+	data     *simSocket
+	slot     uint32
+	attached bool
 }
 
 // address returns one of the simulator's abstract names, whose final NUL counts.
@@ -94,7 +85,7 @@ func (t *simTransport) connect(ctx context.Context) (err error) {
 		return err
 	}
 	// ibsim exits if this socket is missing when it is asked to connect.
-	if t.data, err = net.ListenUnixgram("unixgram", t.address("in%d", hello.ID)); err != nil {
+	if t.data, err = bindSimSocket(t.address("in%d", hello.ID).Name); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -107,13 +98,8 @@ func (t *simTransport) connect(ctx context.Context) (err error) {
 	if reply.Type == simRefusal {
 		return fmt.Errorf("refused: it has no node %q, or that node already has a server, or all ten client slots are taken", t.Node)
 	}
-	t.slot, t.attached, t.write = reply.ID, true, t.writeOut
-	if t.raw, err = t.data.SyscallConn(); err != nil {
-		return err
-	}
-	return errors.Join(t.raw.Control(func(fd uintptr) {
-		err = unix.Connect(int(fd), &unix.SockaddrUnix{Name: t.address("out%d", t.slot).Name})
-	}), err, t.data.SetWriteBuffer(1<<20))
+	t.slot, t.attached = reply.ID, true
+	return t.data.connect(t.address("out%d", t.slot).Name)
 }
 
 func (t *simTransport) ask(ctx context.Context, m simControl, timeout time.Duration) (reply simControl, err error) {
@@ -129,47 +115,35 @@ func (t *simTransport) ask(ctx context.Context, m simControl, timeout time.Durat
 }
 
 func (t *simTransport) Send(d Datagram) error {
-	t.sendMu.Lock()
-	defer t.sendMu.Unlock()
-	clear(t.out[:])
+	var out simPacket
 	be := binary.BigEndian
-	be.PutUint16(t.out[simDLID:], uint16(d.Addr.LID))
+	be.PutUint16(out[simDLID:], uint16(d.Addr.LID))
 	if d.Addr.LID == PermissiveLID { // Otherwise ibsim fills it in.
-		be.PutUint16(t.out[simSLID:], uint16(PermissiveLID))
+		be.PutUint16(out[simSLID:], uint16(PermissiveLID))
 	}
-	be.PutUint32(t.out[simDQP:], d.Addr.QP)
-	be.PutUint32(t.out[simSQP:], min(d.Addr.QP, 1))
-	be.PutUint64(t.out[simLength:], uint64(copy(t.out[simMAD:], d.MAD)))
-	if err := cmp.Or(t.raw.Write(t.write), t.sendErr); err != nil {
+	be.PutUint32(out[simDQP:], d.Addr.QP)
+	be.PutUint32(out[simSQP:], min(d.Addr.QP, 1))
+	be.PutUint64(out[simLength:], uint64(copy(out[simMAD:], d.MAD)))
+	if err := t.data.send(&out); err != nil {
 		return fmt.Errorf("ibsim %q: %w", t.Socket, err)
 	}
 	return nil
 }
 
-// writeOut never waits: ibsim may itself be waiting for us to read. A full
-// socket loses the packet, as a full switch would.
-func (t *simTransport) writeOut(fd uintptr) bool {
-	if _, t.sendErr = unix.Write(int(fd), t.out[:]); errors.Is(t.sendErr, unix.EAGAIN) {
-		t.sendErr = nil
-	}
-	return true
-}
-
 func (t *simTransport) Receive() (d Datagram, err error) {
-	for n := 0; n != len(t.in); {
-		if n, err = t.data.Read(t.in[:]); err != nil {
-			return d, fmt.Errorf("ibsim %q: %w", t.Socket, err)
-		}
+	in, err := t.data.receive()
+	if err != nil {
+		return d, fmt.Errorf("ibsim %q: %w", t.Socket, err)
 	}
 	be := binary.BigEndian
-	d.Addr = Addr{LID: LID(be.Uint16(t.in[simSLID:])), QP: be.Uint32(t.in[simSQP:])}
-	d.MAD = t.in[simMAD:]
+	d.Addr = Addr{LID: LID(be.Uint16(in[simSLID:])), QP: be.Uint32(in[simSQP:])}
+	d.MAD = in[simMAD:]
 	// Only a multi-packet message is shorter than a packet; ibsim leaves the
 	// length of its own traps unset.
 	if _, multi := multiPacket(d.MAD); multi {
-		d.MAD = d.MAD[:min(be.Uint64(t.in[simLength:]), Size)]
+		d.MAD = d.MAD[:min(be.Uint64(in[simLength:]), Size)]
 	}
-	if be.Uint32(t.in[simStatus:]) == uint32(unix.ETIMEDOUT) { // It returns a dropped packet at once.
+	if be.Uint32(in[simStatus:]) == uint32(unix.ETIMEDOUT) { // It returns a dropped packet at once.
 		d.Err = ErrTimeout
 	}
 	return d, nil
@@ -183,13 +157,16 @@ func (t *simTransport) Listen(Service) (func() error, error) {
 }
 
 func (t *simTransport) Close() (err error) {
-	if t.attached { // The simulator may be gone, which frees the slot as well.
+	if t.attached {
+		_ = t.data.hold(false) // A last response may still be held.
+		// The simulator may be gone, which frees the slot as well.
 		_, _ = t.ask(context.Background(), simControl{Type: simGoodbye}, simGoodbyeWindow)
 	}
-	for _, conn := range []*net.UnixConn{t.control, t.data} {
-		if conn != nil {
-			err = errors.Join(err, conn.Close())
-		}
+	if t.control != nil {
+		err = t.control.Close()
+	}
+	if t.data != nil {
+		err = errors.Join(err, t.data.close())
 	}
 	return err
 }

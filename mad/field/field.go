@@ -9,6 +9,7 @@ package field
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -68,6 +69,16 @@ func (f Field) numberSpan(b []byte) (span []byte, spare int, err error) {
 	return f.span(b)
 }
 
+// word is the fast path: the eight bytes from a number's first, if b has them,
+// and how far its lowest bit is from theirs.
+func (f Field) word(b []byte) (word []byte, shift uint) {
+	spec := &fields[f]
+	if first := int(spec.offset / 8); spec.bits <= 64 && first+8 <= len(b) {
+		return b[first : first+8], uint(64-spec.offset%8-spec.bits) & 63
+	}
+	return nil, 0
+}
+
 func load(span []byte) (word uint64) {
 	for _, c := range span {
 		word = word<<8 | uint64(c)
@@ -77,6 +88,9 @@ func load(span []byte) (word uint64) {
 
 // Get reads a field of up to 64 bits.
 func (f Field) Get(b []byte) (uint64, error) {
+	if word, shift := f.word(b); word != nil {
+		return binary.BigEndian.Uint64(word) >> shift & f.Max(), nil
+	}
 	span, spare, err := f.numberSpan(b)
 	return load(span) >> spare & f.Max(), err
 }
@@ -84,6 +98,10 @@ func (f Field) Get(b []byte) (uint64, error) {
 // Set writes a field of up to 64 bits and leaves its neighbours alone. After an
 // error b is unchanged.
 func (f Field) Set(b []byte, v uint64) error {
+	if word, shift := f.word(b); word != nil && v <= f.Max() {
+		binary.BigEndian.PutUint64(word, binary.BigEndian.Uint64(word)&^(f.Max()<<shift)|v<<shift)
+		return nil
+	}
 	span, spare, err := f.numberSpan(b)
 	if err != nil {
 		return err
