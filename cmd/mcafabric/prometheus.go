@@ -42,7 +42,7 @@ func (p *poll) writePrometheus(w io.Writer) error {
 	}
 	series := func(labels string, value uint64) {
 		b := append(append(append(out.AvailableBuffer(), name...), '{'), labels...)
-		out.Write(append(strconv.AppendUint(append(b, "} "...), value, 10), '\n'))
+		_, _ = out.Write(append(strconv.AppendUint(append(b, "} "...), value, 10), '\n')) // Flush reports it.
 	}
 	answered := make(map[*subnet.Port]uint64, len(p.samples))
 	own := make([]string, len(p.samples))

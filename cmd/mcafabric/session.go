@@ -37,7 +37,7 @@ func (a *app) connect(ctx context.Context, serve bool, use func(*session) error)
 	case a.ibsimNode.Get() != "":
 		err = a.ibsimNode.Errorf("it needs --ibsim")
 	default:
-		port, err = mad.Open(a.adapter.Get(), a.params.port.Get(), opts)
+		port, err = mad.Open(a.adapter.Get(), a.port.Get(), opts)
 	}
 	if err != nil {
 		return err

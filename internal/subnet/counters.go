@@ -223,9 +223,9 @@ func resetMask(p part, class mad.ClassPortInfo) (mask uint64) {
 	case p.wide == 0:
 		return 0xffff | optional<<16
 	case p.first == 0:
-		return 0xff | 0xfff<<16 | optional<<28
+		return 0xffff | 0xfff<<16 | optional<<28
 	}
-	return 0xff
+	return 0xffff
 }
 
 // Reset zeroes every counter of the selected ports. It changes the fabric.

@@ -97,6 +97,7 @@ func (d *discovery) visit(end *Port, info *mad.NodeInfo, route mad.Route, explor
 		d.record(end, pi)
 		if pi.CapMask&mad.CapIsSM != 0 && d.depth == Health {
 			q := get(end, route, 0, func(sm *mad.SMInfo) error { end.SM = sm; return nil })
+			q.alive = false // The manager is software, and dies apart from its node.
 			q.explain = func(err error) error { return fmt.Errorf("its subnet manager does not answer: %w", err) }
 			d.ask(q)
 		}
@@ -178,7 +179,7 @@ func (d *discovery) probe(near *Port) {
 		return err
 	}
 	handle := q.handle
-	q.moot = func() bool { return near.Peer != nil }
+	q.alive, q.moot = false, func() bool { return near.Peer != nil }
 	q.handle = func(data []byte) error { q.moot = nil; return handle(data) }
 	d.ask(q)
 }

@@ -37,7 +37,8 @@ func (s *Scanner) Progress() (nodes, answered int64) { return s.nodes.Load(), s.
 //
 // Silence means a dead node or a lossy path, and only the other answers tell
 // which. If each came at the first try, a silent query is given up after one
-// call. The more tries some answer took, the longer the sweep persists.
+// call. The more tries some answer took, the longer the sweep persists. A node
+// that answers one query and not the next is itself a sign of loss.
 type sweep struct {
 	*Scanner
 	ctx context.Context
@@ -64,17 +65,20 @@ type query struct {
 	// explain, if set, rewords a failure, or returns nil if it is no problem.
 	explain func(error) error
 
+	// alive is set if the node has already answered in this sweep.
+	alive bool
+
 	tries int
 	err   error
 }
 
-// get returns a query for an attribute by directed route.
+// get returns a query for an attribute of a node that was just found.
 func get[T any, A interface {
 	*T
 	mad.Attribute
 }](about *Port, route mad.Route, modifier uint8, handle func(A) error) *query {
 	packet, _ := mad.NewGet(A(nil).Layout(), uint32(modifier))
-	return &query{about: about, req: mad.Request{To: mad.Addr{Route: route}, Packet: packet}, handle: func(data []byte) error {
+	return &query{about: about, alive: true, req: mad.Request{To: mad.Addr{Route: route}, Packet: packet}, handle: func(data []byte) error {
 		attr := A(new(T))
 		if err := mad.Unmarshal(data, attr); err != nil {
 			return err
@@ -163,7 +167,11 @@ func (w *sweep) conclude(q *query, data []byte, err error) {
 
 // persist asks a silent query again, or parks it.
 func (w *sweep) persist(q *query) {
-	switch patience := w.port.Options().Tries * (2*max(w.slowest, w.worst) - 1); {
+	loss := max(w.slowest, w.worst)
+	if q.alive {
+		loss = max(loss, 3)
+	}
+	switch patience := w.port.Options().Tries * (2*loss - 1); {
 	case q.moot != nil && q.moot():
 	case q.tries < min(patience, maxPatience):
 		w.ask(q)
@@ -196,7 +204,7 @@ func (w *sweep) each(n int, step func(i int) *query) {
 		for i < n {
 			i++
 			if q := step(i - 1); q != nil {
-				q.next = next
+				q.next, q.alive = next, q.alive || i > 1
 				w.ask(q)
 				return
 			}

@@ -15,14 +15,14 @@ func WriteDot(w io.Writer, t *subnet.Topology) error {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`)
 	shapes := []string{mad.NodeCA: "ellipse", mad.NodeSwitch: "box", mad.NodeRouter: "diamond"}
 	out := bufio.NewWriter(w)
-	out.WriteString("graph fabric {\n")
+	fmt.Fprint(out, "graph fabric {\n")
 	for _, n := range t.Nodes {
 		fmt.Fprintf(out, "\t%q [shape=%s, label=\"%s\\n%s\"];\n", n.ID(), shapes[n.Type], escape.Replace(n.Description), n.GUID)
 	}
 	for p := range t.Links() {
 		fmt.Fprintf(out, "\t%q -- %q [taillabel=%d, headlabel=%d, label=%q];\n", p.Node.ID(), p.Peer.Node.ID(), p.Number, p.Peer.Number, p.Rate)
 	}
-	out.WriteString("}\n")
+	fmt.Fprint(out, "}\n")
 	return out.Flush()
 }
 

@@ -18,7 +18,7 @@ import (
 
 const (
 	// MaxSize is the length of the longest file that Read accepts.
-	MaxSize = 128 << 20
+	MaxSize = 64 << 20
 	// maxPorts bounds the ports that a file declares, which cost memory whether
 	// or not it lists them.
 	maxPorts = 1 << 21
@@ -92,13 +92,16 @@ func (b *builder) port(e end) (*subnet.Port, error) {
 func (b *builder) link(from, to end, rate subnet.Rate) error {
 	p, err1 := b.port(from)
 	q, err2 := b.port(to)
+	var unknown subnet.Rate
 	switch {
 	case err1 != nil || err2 != nil:
 		return errors.Join(err1, err2)
 	case p.Peer != q && (p.Peer != nil || q.Peer != nil):
 		return fmt.Errorf("%q port %d or %q port %d already has another cable", from.Node, from.Port, to.Node, to.Port)
+	case p.Rate != rate && p.Rate != unknown && rate != unknown:
+		return fmt.Errorf("the cable runs at %s here, and at %s at its other end", rate, p.Rate)
 	}
-	if p.Peer, q.Peer = q, p; p.Rate == (subnet.Rate{}) {
+	if p.Peer, q.Peer = q, p; p.Rate == unknown {
 		p.Rate, q.Rate = rate, rate
 	}
 	return nil
