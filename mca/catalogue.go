@@ -33,6 +33,7 @@ type framework interface {
 // group is a Group of any type.
 type group interface {
 	area() string
+	belongsTo(component string) bool
 	scope(r *Registry) *Params
 }
 

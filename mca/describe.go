@@ -67,7 +67,11 @@ func (r *Registry) Describe(ctx context.Context, name string) (FrameworkInfo, er
 	_, groups := catalogued()
 	for _, g := range groups {
 		if g.area() == name {
-			info.Params = append(info.Params, g.scope(r).Params()...)
+			list := &info.Params
+			if i := slices.IndexFunc(info.Components, func(c ComponentInfo) bool { return g.belongsTo(c.Name) }); i >= 0 {
+				list = &info.Components[i].Params
+			}
+			*list = append(*list, g.scope(r).Params()...)
 			err = errors.Join(err, g.scope(r).Err())
 		}
 	}

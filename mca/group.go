@@ -19,7 +19,8 @@ type declaredGroup[T any] struct {
 
 // NewGroup adds a group to the catalogue; assign it to a package-level
 // variable. The prefix is "<framework>_base" for a framework's own parameters,
-// or a word such as "mpi". Several groups may share a prefix.
+// or a word such as "mpi". Several groups may share a prefix. One that has a
+// component's prefix is listed with that component.
 func NewGroup[T any](prefix string, declare func(*Params) T) *Group[T] {
 	g := &Group[T]{prefix: prefix, declare: declare}
 	catalogue.Lock()
@@ -51,5 +52,7 @@ func (g *Group[T]) area() string {
 	area, _, _ := strings.Cut(g.prefix, "_")
 	return area
 }
+
+func (g *Group[T]) belongsTo(component string) bool { return g.prefix == g.area()+"_"+component }
 
 func (g *Group[T]) scope(r *Registry) *Params { return g.in(r).params }
