@@ -1,5 +1,7 @@
 package ring
 
+import "github.com/gomca/gomca/internal/order"
+
 // Producer is the writing side of a ring, for one goroutine at a time.
 type Producer struct {
 	view
@@ -42,13 +44,13 @@ func (p *Producer) hasRoom(end uint32) bool {
 	return int(p.at.slots-p.read.slots) < len(p.slots) && int(end-p.read.data) <= len(p.data)
 }
 
-// Commit publishes the claimed frame. It is a full fence, so the caller may
-// then load the consumer's sleep flag.
+// Commit publishes the claimed frame. The caller needs an [order.Fence] before it
+// can trust the consumer's sleep flag.
 func (p *Producer) Commit(h Header) {
 	s := p.slot(p.at)
 	p.at = position{p.at.slots + 1, p.end}
 	s.header = h
-	s.stamp.Store(p.claimed | uint64(p.at.slots))
+	order.Release64(&s.stamp, p.claimed|uint64(p.at.slots))
 }
 
 // WantRoom asks the consumer's next Release to say that someone waits. It

@@ -2,7 +2,6 @@ package btl
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -57,7 +56,7 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 	e.driving, e.goal, e.woke = true, ev, false
 	result := exhausted
 	var idleSince time.Duration
-	for polls := 1; ; polls++ {
+	for polls := uint(1); ; polls++ {
 		var events int
 		if e.passes%seldomEvery == 0 || !patient || e.pace.idler != idleSpin {
 			events = e.sweep()
@@ -86,20 +85,12 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 		if polls%glanceEvery == 0 && (e.closed || ctx.Err() != nil) {
 			break
 		}
-		if events == 0 && (polls%e.glance() == 0) && !e.rest(&idleSince) {
+		if events == 0 && (polls%glanceEvery == 0 || e.pace.idler != idleSpin) && !e.rest(&idleSince) {
 			break
 		}
 	}
 	e.driving, e.goal = false, nil
 	return result
-}
-
-// glance returns how many empty polls go to one rest.
-func (e *Endpoint) glance() int {
-	if e.pace.idler == idleSpin {
-		return glanceEvery
-	}
-	return 1
 }
 
 // rest passes a moment between polls, and reports whether to poll on.
@@ -113,9 +104,7 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 	case idle >= e.pace.spin:
 		return false
 	case e.pace.idler == idleGosched:
-		e.mu.Unlock()
-		runtime.Gosched()
-		e.Lock()
+		e.letIn()
 	case e.pace.idler == idleSpin && idle < politeAfter:
 	case t < e.pace.shyUntil:
 		return false
@@ -126,13 +115,6 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		}
 	}
 	return true
-}
-
-// letIn lends the lock to those who queue for it.
-func (e *Endpoint) letIn() {
-	e.mu.Unlock()
-	runtime.Gosched()
-	e.Lock()
 }
 
 // Crowded reports whether this host has more ranks than cores for them. To spin

@@ -43,14 +43,13 @@ type Handler func(from *Peer, h Header, body []byte)
 // Methods that say "locked", and all those of [Peer] that change something,
 // must be called with it held. The others may be called from any goroutine.
 type Endpoint struct {
-	mu      sync.Mutex
-	wanted  atomic.Int32 // goroutines queueing for mu, whom the driver must let in
-	polled  atomic.Bool  // a caller has polled every module since the minder last looked
-	urgent  bool         // the pass under way should end: there is something to act on
-	driving bool         // a goroutine is polling, on behalf of all
-	asleep  bool         // a goroutine sleeps on the descriptors
-	chores  bool         // a pass has more to do than to poll
-	goal    *Event       // what the driver waits for
+	lock
+	polled  atomic.Bool // a caller has polled every module since the minder last looked
+	urgent  bool        // the pass under way should end: there is something to act on
+	driving bool        // a goroutine is polling, on behalf of all
+	asleep  bool        // a goroutine sleeps on the descriptors
+	chores  bool        // a pass has more to do than to poll
+	goal    *Event      // what the driver waits for
 	passes  uint
 	every   []*port // the modules that each pass polls
 	seldom  []*port // those too costly for that
@@ -148,27 +147,6 @@ func (e *Endpoint) OnFail(f func(p *Peer, err error)) { e.onFail = append(e.onFa
 // locked. It is the place to [Peer.Watch] those who keep this rank waiting.
 func (e *Endpoint) OnAudit(f func()) { e.onAudit = append(e.onAudit, f) }
 
-// Lock takes the endpoint's lock, which a polling goroutine yields promptly.
-func (e *Endpoint) Lock() {
-	if !e.mu.TryLock() {
-		e.queueForLock()
-	}
-}
-
-func (e *Endpoint) queueForLock() {
-	e.wanted.Add(1)
-	e.mu.Lock()
-	e.wanted.Add(-1)
-}
-
-// Unlock releases the lock.
-func (e *Endpoint) Unlock() {
-	if e.asleep {
-		e.rearm()
-	}
-	e.mu.Unlock()
-}
-
 // audit runs until Close.
 func (e *Endpoint) audit() {
 	ticker := time.NewTicker(AuditInterval)
@@ -210,7 +188,7 @@ func (e *Endpoint) Close(ctx context.Context) error {
 	ports := e.ports
 	e.ports, e.every, e.seldom = nil, nil, nil
 	e.Unlock()
-	return errors.Join(err, e.release(ports))
+	return errors.Join(err, e.dismantle(ports))
 }
 
 func (e *Endpoint) flushed() bool {
@@ -218,8 +196,8 @@ func (e *Endpoint) flushed() bool {
 		!slices.ContainsFunc(e.ports, func(p *port) bool { return !p.Flushed() })
 }
 
-// release frees whatever Open has got hold of.
-func (e *Endpoint) release(ports []*port) error {
+// dismantle frees whatever Open has got hold of.
+func (e *Endpoint) dismantle(ports []*port) error {
 	e.end()
 	err := mca.CloseAll(ports)
 	e.goroutines.Wait()

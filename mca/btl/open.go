@@ -37,7 +37,7 @@ func Open(ctx context.Context, r *mca.Registry, config Config) (*Endpoint, error
 	for _, stage := range []func(context.Context) error{o.query, o.meet, o.openModules, o.link, o.route, o.start} {
 		if err := stage(ctx); err != nil {
 			o.confess(ctx, err)
-			return nil, errors.Join(err, e.release(e.ports))
+			return nil, errors.Join(err, e.dismantle(e.ports))
 		}
 	}
 	if o.Setup != nil {

@@ -72,7 +72,7 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 		if ctx.Done() != nil {
 			defer context.AfterFunc(ctx, e.poller.interrupt)()
 		}
-		e.mu.Unlock()
+		e.lock.release()
 		fired := e.poller.wait()
 		e.Lock()
 		e.asleep, e.sleepGoal = false, nil

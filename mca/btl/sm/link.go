@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/ring"
 	"github.com/gomca/gomca/mca/btl"
 )
@@ -23,13 +24,15 @@ const (
 
 // link writes to a peer's segment.
 type link struct {
-	out     ring.Producer
-	header  *header
-	shared  bool // out is the peer's inbox
-	dropped bool
-	failed  bool // the last claim did
-	listed  bool // it is in m.stuck
-	rank    int
+	out      ring.Producer
+	header   *header
+	shared   bool // out is the peer's inbox
+	dropped  bool
+	failed   bool // the last claim did
+	listed   bool // it is in m.stuck
+	unfenced bool // it is in m.unfenced
+	fence    order.Fence
+	rank     int
 
 	m       *module
 	segment []byte
@@ -110,11 +113,19 @@ func (l *link) suspectHolder() {
 	}
 }
 
-func (l *link) Commit(h btl.Header, _ bool) {
+// Commit always publishes at once. What it may hold back is the fence, without
+// which it can miss a peer that is falling asleep at that very moment.
+func (l *link) Commit(h btl.Header, more bool) {
 	l.out.Commit(ring.Header(h))
 	if l.shared {
 		l.sent++
 		l.out.Yield()
+	}
+	if !more {
+		l.fence.Do()
+	} else if !l.unfenced {
+		l.unfenced = true
+		l.m.unfenced = append(l.m.unfenced, l)
 	}
 	if l.header.asleep.Load() != 0 {
 		l.Nudge()

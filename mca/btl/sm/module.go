@@ -25,12 +25,13 @@ const (
 )
 
 type module struct {
-	sources []source // the inbox, if any, and then the rings in use
-	sink    *btl.Sink
-	links   []*link // by index among the host's ranks
-	turn    int     // the source to poll first
-	stuck   []*link // those whose last claim failed
-	armed   bool
+	sources  []source // the inbox, if any, and then the rings in use
+	sink     *btl.Sink
+	links    []*link // by index among the host's ranks
+	turn     int     // the source to poll first
+	stuck    []*link // those whose last claim failed
+	unfenced []*link // those that may owe their peer a wake-up
+	armed    bool
 
 	job       *btl.Job
 	component *component
@@ -136,7 +137,20 @@ func (m *module) listen(sender *link, i int) {
 	m.sources = append(m.sources, source{ring.NewConsumer(m.layout.ring(m.segment.Bytes(), i), m.layout.shape), sender})
 }
 
+// settle gives the wake-ups that Commit may have missed.
+func (m *module) settle() {
+	for _, l := range m.unfenced {
+		l.unfenced = false
+		l.fence.Do()
+		l.Nudge()
+	}
+	m.unfenced = m.unfenced[:0]
+}
+
 func (m *module) Poll() (events int) {
+	if len(m.unfenced) > 0 {
+		m.settle()
+	}
 	for i, n := m.turn, len(m.sources); n > 0; i, n = i+1, n-1 {
 		if i >= len(m.sources) {
 			i = 0
@@ -185,6 +199,7 @@ func (m *module) sort(s *source, h ring.Header, body []byte, mark uint16) (more 
 func (m *module) Descriptor() int { return m.bell }
 
 func (m *module) Arm() time.Duration {
+	m.settle()
 	if !m.armed {
 		m.armed = true
 		m.header.asleep.Store(1)
@@ -224,8 +239,8 @@ func (m *module) Disarm(readable bool) {
 	}
 }
 
-// Flushed is always true: a committed frame is in the receiver's own segment.
-func (*module) Flushed() bool { return true }
+// Flushed need not wait for the receivers: a frame is in their own segments.
+func (m *module) Flushed() bool { return len(m.unfenced) == 0 }
 
 func (m *module) Drop(rank int) {
 	index, _ := slices.BinarySearch(m.job.Local, rank)
