@@ -22,46 +22,40 @@ const (
 // Status describes a received message. Count is in elements.
 type Status struct{ Source, Tag, Count int }
 
-// describe fills op in place: to return it would cost the fast path a copy.
-func describe[T any](op *pml.Op, buf []T, rank, tag int) *pml.Op {
-	op.Data, op.Type, op.Rank, op.Tag = datatype.Bytes(buf), datatype.Of[T](), rank, tag
-	return op
-}
-
 // Send sends buf to rank dest, and returns when buf may be reused. That may be
 // before the message is received, but a program must not depend on it.
 func Send[T any](ctx context.Context, c *Comm, buf []T, dest, tag int) error {
-	return c.p2p.Send(ctx, describe(&pml.Op{}, buf, dest, tag))
+	return c.p2p.Send(ctx, &pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: dest, Tag: tag})
 }
 
 // Ssend is [Send] that returns only once a receive has matched the message.
 func Ssend[T any](ctx context.Context, c *Comm, buf []T, dest, tag int) error {
-	return c.p2p.Send(ctx, describe(&pml.Op{Synchronous: true}, buf, dest, tag))
+	return c.p2p.Send(ctx, &pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: dest, Tag: tag, Synchronous: true})
 }
 
 // Isend starts a [Send]. It never blocks. The program must leave buf unchanged
 // until the request has completed.
 func Isend[T any](c *Comm, buf []T, dest, tag int) Request {
-	return Request(c.p2p.Isend(describe(&pml.Op{}, buf, dest, tag)))
+	return Request(c.p2p.Isend(&pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: dest, Tag: tag}))
 }
 
 // Issend starts an [Ssend].
 func Issend[T any](c *Comm, buf []T, dest, tag int) Request {
-	return Request(c.p2p.Isend(describe(&pml.Op{Synchronous: true}, buf, dest, tag)))
+	return Request(c.p2p.Isend(&pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: dest, Tag: tag, Synchronous: true}))
 }
 
 // Recv receives the oldest message from rank source with the tag into buf, which
 // may be longer than the message. A message that does not suit buf is consumed,
 // and gives a [*TruncatedError] or a [*TypeError].
 func Recv[T any](ctx context.Context, c *Comm, buf []T, source, tag int) (Status, error) {
-	status, err := c.p2p.Recv(ctx, describe(&pml.Op{}, buf, source, tag))
+	status, err := c.p2p.Recv(ctx, &pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: source, Tag: tag})
 	return Status(status), err
 }
 
 // Irecv starts a [Recv]. The program must leave buf alone until the request has
 // completed.
 func Irecv[T any](c *Comm, buf []T, source, tag int) Request {
-	return Request(c.p2p.Irecv(describe(&pml.Op{}, buf, source, tag)))
+	return Request(c.p2p.Irecv(&pml.Op{Data: datatype.Bytes(buf), Type: datatype.Of[T](), Rank: source, Tag: tag}))
 }
 
 // RecvSlice is [Recv] into a new slice of the message's length. Unlike [Probe]
@@ -87,7 +81,8 @@ func (*newSlice[T]) Filled([]byte) {}
 // Sendrecv sends one message and receives another at once, so that ranks can
 // exchange or shift data without deadlock. The buffers must not overlap.
 func Sendrecv[T any](ctx context.Context, c *Comm, send []T, dest, sendTag int, recv []T, source, recvTag int) (Status, error) {
-	out, in := describe(&pml.Op{}, send, dest, sendTag), describe(&pml.Op{}, recv, source, recvTag)
+	out := &pml.Op{Data: datatype.Bytes(send), Type: datatype.Of[T](), Rank: dest, Tag: sendTag}
+	in := &pml.Op{Data: datatype.Bytes(recv), Type: datatype.Of[T](), Rank: source, Tag: recvTag}
 	status, err := c.p2p.Sendrecv(ctx, out, in)
 	return Status(status), err
 }

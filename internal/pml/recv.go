@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/mca/btl"
 )
 
@@ -15,9 +16,55 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	}
 	ep := c.e.ep
 	ep.Lock()
-	status, err := c.e.block(ctx, c.startRecv(op))
+	status, err := c.recv(ctx, op)
 	ep.Unlock()
 	return status, err
+}
+
+// recv takes the message straight from the sender's link, with no request, if
+// nothing else could match first.
+func (c *Comm) recv(ctx context.Context, op *Op) (Status, error) {
+	e := c.e
+	if c.plain(op) && e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed {
+		m := &c.members[op.Rank]
+		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data); n >= 0 {
+			m.Release(n)
+			return Status{op.Rank, op.Tag, elements(n, op.Type)}, nil
+		}
+	}
+	return e.block(ctx, c.startRecv(op))
+}
+
+// plain reports whether a receive is valid, and names its source, tag and slice.
+func (c *Comm) plain(op *Op) bool {
+	return uint(op.Rank) < uint(len(c.members)) && uint(op.Tag) <= MaxTag && op.Target == nil && c.err == nil && op.Type.Err == nil
+}
+
+func eagerHeader(k key, t *datatype.Type, signature uint64) btl.Header {
+	return btl.Header{A: k.place<<8 | uint64(kindEager), B: uint64(t.ID)<<32 | uint64(k.tag), C: signature}
+}
+
+// elements counts those of an eager message, by the faster division.
+func elements(n int, t *datatype.Type) int { return int(uint32(n) / uint32(min(t.Size, 1<<30))) }
+
+// express is the same shortcut for posted receives. It fills them, oldest first,
+// until the goal has finished or a message is not the one expected.
+func (e *Engine) express(goal *request) {
+	q := &e.posted
+	for goal.state == posted && q.keys == 0 && e.ep.Calm() && !e.timed {
+		r := q.line[q.head]
+		if r.from == nil {
+			return
+		}
+		n := r.from.Expect(eagerHeader(r.node.key, r.typ, r.signature), r.data)
+		if n < 0 {
+			return
+		}
+		q.advance()
+		r.from.Release(n)
+		r.status.Source, r.status.Tag, r.status.Count = r.rank, int(r.node.key.tag), elements(n, r.typ)
+		r.signal()
+	}
 }
 
 // Irecv starts a receive.
@@ -41,9 +88,8 @@ func (c *Comm) Sendrecv(ctx context.Context, send, recv *Op) (Status, error) {
 	if err := c.check(recv, true); err != nil {
 		return Status{}, err
 	}
-	if m, h, ok := c.claim(send); ok {
-		m.Commit(h)
-		return e.block(ctx, c.startRecv(recv))
+	if c.sendNow(send, false) {
+		return c.recv(ctx, recv)
 	}
 	out := c.startSend(send)
 	if out.err != nil {
@@ -59,11 +105,14 @@ func (c *Comm) Sendrecv(ctx context.Context, send, recv *Op) (Status, error) {
 }
 
 func (c *Comm) startRecv(op *Op) *request {
-	r := c.newRequest(op, posted)
-	if !r.admit(op) {
+	e := c.e
+	r := e.newRequest(posted)
+	r.describe(c, op)
+	if r.from = nil; c.plain(op) {
+		r.from, r.node.key = c.members[op.Rank].Peer, keyOf(c.id, op.Rank, op.Tag)
+	} else if !r.admit(op) {
 		return r
 	}
-	e := c.e
 	if e.waiting.count > 0 {
 		if m := e.waiting.find(r.node.key); m != nil {
 			e.waiting.drop(m)
@@ -75,7 +124,7 @@ func (c *Comm) startRecv(op *Op) *request {
 			return r
 		}
 	}
-	if !r.orphaned() {
+	if r.from != nil && r.from.Err() == nil || !r.orphaned() {
 		e.posted.add(r)
 	}
 	return r
@@ -216,7 +265,8 @@ func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
 
 func (c *Comm) startProbe(source, tag int) *request {
 	op := Op{Rank: source, Tag: tag}
-	r := c.newRequest(&op, probing)
+	r := c.e.newRequest(probing)
+	r.describe(c, &op)
 	if !r.admit(&op) {
 		return r
 	}

@@ -43,6 +43,7 @@ type request struct {
 	e          *Engine
 	comm       *Comm
 	rank       int
+	from       *btl.Peer // of a plain receive
 	data       []byte
 	typ        *datatype.Type
 	signature  uint64
@@ -70,24 +71,16 @@ type extras struct {
 func (e *Engine) newRequest(s state) *request {
 	r := e.free
 	if r == nil {
-		r = e.addRequest()
+		r = &request{e: e, index: uint32(len(e.requests))}
+		r.node.item = r
+		e.requests = append(e.requests, r)
 	}
-	e.free = r.nextFree
-	r.state = s
+	e.free, r.state = r.nextFree, s
 	return r
 }
 
-func (e *Engine) addRequest() *request {
-	r := &request{e: e, index: uint32(len(e.requests))}
-	r.node.item = r
-	e.requests = append(e.requests, r)
-	return r
-}
-
-func (c *Comm) newRequest(op *Op, s state) *request {
-	r := c.e.newRequest(s)
+func (r *request) describe(c *Comm, op *Op) {
 	r.comm, r.rank, r.data, r.typ, r.signature, r.target = c, op.Rank, op.Data, op.Type, op.Signature, op.Target
-	return r
 }
 
 func (r *request) handle() Request { return Request{r.e, r.index, r.gen} }

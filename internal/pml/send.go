@@ -39,12 +39,10 @@ func (c *Comm) Send(ctx context.Context, op *Op) error {
 	}
 	ep := c.e.ep
 	ep.Lock()
-	if m, h, ok := c.claim(op); ok {
-		m.Commit(h)
-		ep.Unlock()
-		return nil
+	var err error
+	if !c.sendNow(op, false) {
+		_, err = c.e.block(ctx, c.startSend(op))
 	}
-	_, err := c.e.block(ctx, c.startSend(op))
 	ep.Unlock()
 	return err
 }
@@ -54,33 +52,28 @@ func (c *Comm) Isend(op *Op) Request {
 	ep := c.e.ep
 	ep.Lock()
 	handle := Request{e: c.e}
-	if m, h, ok := c.claim(op); ok {
-		m.Gather(h)
-	} else {
+	if !c.sendNow(op, true) {
 		handle = c.startSend(op).handle()
 	}
 	ep.Unlock()
 	return handle
 }
 
-// claim is the fast path: it puts a message into a frame for the caller to
-// commit, unless anything at all is unusual.
-func (c *Comm) claim(op *Op) (*btl.Peer, btl.Header, bool) {
+// sendNow is the fast path, which gives up if anything at all is unusual.
+func (c *Comm) sendNow(op *Op, more bool) bool {
 	if uint(op.Rank) >= uint(len(c.members)) || uint(op.Tag) > MaxTag || op.Synchronous || c.err != nil {
-		return nil, btl.Header{}, false
+		return false
 	}
 	m, n := &c.members[op.Rank], len(op.Data)
 	if !m.knowsType(op.Type) || !m.Reserve(n) {
-		return nil, btl.Header{}, false
+		return false
 	}
-	body, ok := m.Claim(n)
-	if !ok {
+	if !m.Try(m.envelope(kindEager, op), op.Data, more) {
 		m.Unreserve(n)
-		return nil, btl.Header{}, false
+		return false
 	}
-	copy(body, op.Data)
 	m.count(n)
-	return m.Peer, m.envelope(kindEager, op), true
+	return true
 }
 
 func (m *member) envelope(kind btl.Kind, op *Op) btl.Header {
@@ -93,7 +86,8 @@ func (p *peer) count(n int) {
 }
 
 func (c *Comm) startSend(op *Op) *request {
-	r := c.newRequest(op, sending)
+	r := c.e.newRequest(sending)
+	r.describe(c, op)
 	if err := c.check(op, false); err != nil || op.Rank == Null {
 		r.finish(err)
 		return r

@@ -48,6 +48,7 @@ func (e *Engine) onFail(p *btl.Peer, err error) {
 	_, lost := errors.AsType[*btl.PeerError](err)
 
 	// Each communicator tells its oldest receive from Any, or else its next.
+	e.posted.spill()
 	oldest := map[*Comm]*request{}
 	for r := range e.active {
 		switch c := r.comm; {
@@ -97,7 +98,7 @@ func (e *Engine) Pending() []string {
 	slices.SortStableFunc(requests, func(a, b *request) int { return cmp.Compare(b.audits, a.audits) })
 	var lines []string
 	for _, r := range requests[:min(len(requests), pendingLines)] {
-		lines = append(lines, r.describe())
+		lines = append(lines, r.String())
 	}
 	if more := len(requests) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("has %d more requests under way", more))
@@ -109,7 +110,7 @@ func (e *Engine) Pending() []string {
 	return lines
 }
 
-func (r *request) describe() string {
+func (r *request) String() string {
 	var what string
 	tag := named("tag", int(int32(r.node.key.tag)))
 	switch r.state {

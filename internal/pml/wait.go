@@ -34,6 +34,9 @@ func (h Request) settle(ctx context.Context) error {
 	if r == nil || r.state == finished {
 		return nil
 	}
+	if h.e.express(r); r.state == finished {
+		return nil
+	}
 	r.pins++
 	err := h.e.wait(ctx, &r.event)
 	r.unpin()

@@ -17,6 +17,18 @@ func NewConsumer(mem []byte, s Shape) Consumer {
 // Ready reports whether there is a frame to take.
 func (c *Consumer) Ready() bool { return uint32(c.next.stamp.Load()) == c.at.slots+1 }
 
+// Await polls up to so many times more for a frame, and reports whether the next
+// has that header and a body of at most n bytes.
+func (c *Consumer) Await(h Header, n, polls int) bool {
+	s, want := c.next, c.at.slots+1
+	for ; polls >= 0; polls-- {
+		if stamp := s.stamp.Load(); uint32(stamp) == want {
+			return s.header.A == h.A && s.header.B == h.B && s.header.C == h.C && int(uint16(stamp>>32)) <= n
+		}
+	}
+	return false
+}
+
 // Take returns the frame that Ready saw, and its producer's mark. The body is
 // valid until Release. It is nil if the slot states an impossible length.
 func (c *Consumer) Take() (h Header, body []byte, mark uint16) {

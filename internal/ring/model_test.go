@@ -24,6 +24,7 @@ func TestModel(t *testing.T) {
 		"PLAIN_RELEASE":  "pan:1: assertion violated",
 		"PLAIN_ASLEEP":   "pan:1: invalid end state",
 		"PLAIN_WANT":     "pan:1: invalid end state",
+		"NO_FENCE":       "pan:1: invalid end state",
 		"NO_SECOND_LOOK": "pan:1: invalid end state",
 	} {
 		t.Run(variant, func(t *testing.T) {

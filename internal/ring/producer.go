@@ -53,6 +53,24 @@ func (p *Producer) Commit(h Header) {
 	order.Release64(&s.stamp, p.claimed|uint64(p.at.slots))
 }
 
+// PutInline is Claim, copy and Commit for a body of at most Inline bytes. It may
+// return false where Claim would succeed.
+func (p *Producer) PutInline(h Header, body []byte) bool {
+	if len(body) > Inline || int(p.at.slots-p.read.slots) >= len(p.slots) {
+		return false
+	}
+	s := p.slot(p.at)
+	p.at.slots++
+	if len(body) == 8 {
+		*(*[8]byte)(s.inline[:]) = [8]byte(body)
+	} else {
+		copy(s.inline[:], body)
+	}
+	s.header = h
+	order.Release64(&s.stamp, p.mark|uint64(len(body))<<32|uint64(p.at.slots))
+	return true
+}
+
 // WantRoom asks the consumer's next Release to say that someone waits. It
 // returns false if room has come since the last Claim failed, and the caller
 // must then try again and not sleep.

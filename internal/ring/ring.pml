@@ -14,12 +14,13 @@
  *   PLAIN_RELEASE   the consumer's position may pass its loads of the payload
  *   PLAIN_ASLEEP    the consumer's flag is a plain store
  *   PLAIN_WANT      the producer's flag is a plain store
+ *   NO_FENCE        the producer trusts the flag with no fence after the stamp
  *   NO_SECOND_LOOK  the consumer sleeps without looking at the ring again
  */
 
 #define SLOTS  4
 #define LAZY   2 /* frames between reports of the consumer's position */
-#define FRAMES 10
+#define FRAMES 7
 
 /* The cells of memory. */
 #define PAYLOAD(i) ((i) % SLOTS)
@@ -53,6 +54,9 @@ inline drain(me) {
 
 inline atomicStore(me, cell, value) { d_step { drain(me); memory[cell] = value } }
 
+/* It follows earlier stores, but later loads may pass it. */
+inline releaseStore(me, cell, value) { d_step { drain(me); buffered[cell] = value; owner[cell] = me } }
+
 active [CELLS] proctype writeback() {
 end:	do
 	:: d_step { owner[_pid] != 0 -> memory[_pid] = buffered[_pid]; owner[_pid] = 0; buffered[_pid] = 0 }
@@ -73,21 +77,33 @@ inline nudge(flag, who) {
 	fi
 }
 
+inline settle() {
+	skip;
+#ifndef NO_FENCE
+	d_step { skip; drain(PRODUCER) };
+#endif
+	nudge(ASLEEP, 1)
+}
+
 active proctype producer() {
 	byte at, read;
 	bool ringing;
 	do
-	:: at == FRAMES -> break
+	:: at == FRAMES -> settle(); break
 	:: at < FRAMES && at - read < SLOTS ->
 		plainStore(PRODUCER, PAYLOAD(at), at + 1);
 #ifdef PLAIN_PUBLISH
 		plainStore(PRODUCER, STAMP(at), at + 1);
 #else
-		atomicStore(PRODUCER, STAMP(at), at + 1);
+		releaseStore(PRODUCER, STAMP(at), at + 1);
 #endif
 		at++;
-		nudge(ASLEEP, 1)
+		if
+		:: settle()
+		:: nudge(ASLEEP, 1) /* More is to come, so the fence can wait. */
+		fi
 	:: else ->
+		settle();
 		read = memory[READ];
 		if
 		:: at - read < SLOTS

@@ -22,6 +22,9 @@ func body(i uint64, n int) []byte {
 }
 
 func put(p *Producer, i uint64, n int) bool {
+	if i%2 == 0 && p.PutInline(Header{i, uint64(n), ^i}, body(i, n)) {
+		return true
+	}
 	room, ok := p.Claim(n)
 	if ok {
 		copy(room, body(i, n))

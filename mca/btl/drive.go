@@ -27,6 +27,8 @@ const (
 const (
 	// glanceEvery is how many polls go to one look at the clock and the context.
 	glanceEvery = 256
+	// expectPolls take about a microsecond.
+	expectPolls = 3000
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer may have been put on the same one.
 	politeAfter = 20 * time.Microsecond
@@ -58,7 +60,7 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 	var idleSince time.Duration
 	for polls := uint(1); ; polls++ {
 		var events int
-		if e.passes%seldomEvery == 0 || !patient || e.pace.idler != idleSpin {
+		if e.passes%seldomEvery == 0 || !e.polled.Load() || !patient || e.pace.idler != idleSpin {
 			events = e.sweep()
 			e.notePolled()
 		} else {

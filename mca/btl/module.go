@@ -101,6 +101,9 @@ type Limits struct {
 	// Eager is the longest message that is worth sending before the peer asks
 	// for it. It is at most MaxBody.
 	Eager int
+	// Stretch, if more than Eager, takes its place while frames measure faster
+	// than a [Copier]. It is at most MaxBody.
+	Stretch int
 	// Fragment is the best size for the pieces of a longer message. It is at
 	// most MaxBody.
 	Fragment int
@@ -114,6 +117,16 @@ type Limits struct {
 // that its memory is no longer used. It may be told before the call that starts
 // the operation returns.
 type Completion interface{ Complete(err error) }
+
+// Express is a link with shortcuts, for when a call costs as much as a frame.
+type Express interface {
+	// Put is Claim, copy and Commit.
+	Put(h Header, body []byte, more bool) bool
+	// Expect looks for the peer's next frame, up to 1+polls times. If that has
+	// the given header and fits dst, it copies the body and returns its length.
+	// Otherwise it returns -1 and leaves the frame to Poll.
+	Expect(h Header, dst []byte, polls int) (n int)
+}
 
 // Lender is a link that can send a body of any length straight from the
 // caller's memory. The receiving module reads it into the slice that

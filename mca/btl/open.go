@@ -181,10 +181,18 @@ func (o *opener) start(context.Context) (err error) {
 	e := o.e
 	served := map[*port][]int{}
 	credit := o.settings.unmatched.Get() / o.Size
+	e.pace = o.pace()
+	e.pace.creditBatch = credit / 4
 	for rank := range e.peers {
 		p := &e.peers[rank]
 		served[p.port] = append(served[p.port], rank)
 		p.limits, p.credit, p.chooser.mode = p.link.Limits(), credit, o.settings.large.Get()
+		if p.express, _ = p.link.(Express); p.express == nil {
+			p.express = &plainLink{Link: p.link, e: e}
+		}
+		if p.out = p.express; !e.Crowded() && e.pace.spin > 0 {
+			p.polls = expectPolls
+		}
 		p.copier, _ = p.link.(Copier)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {
 			p.rdma = rdma
@@ -223,8 +231,6 @@ func (o *opener) start(context.Context) (err error) {
 		e.every = append(costly, e.every...)
 	}
 
-	e.pace = o.pace()
-	e.pace.creditBatch = credit / 4
 	e.poller, err = newPoller(e.ports)
 	return err
 }

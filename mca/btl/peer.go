@@ -6,14 +6,19 @@ import (
 
 // Peer is a rank as this one sees it.
 type Peer struct {
-	link   Link
-	frames list[Frame, *Frame] // wait for room, and go before any later frame
-	credit int                 // bytes that the peer will still hold unmatched for us
-	owed   int                 // bytes that we have let go of, and not yet said so
-	limits Limits
-	burst  uint // the value of e.passes+1 at the last frame that might have waited
-	e      *Endpoint
-	rank   int
+	express Express
+	out     Express // the same, or noLink while frames wait
+	credit  int     // bytes that the peer will still hold unmatched for us
+	owed    int     // bytes that we have let go of, and not yet said so
+	polls   int     // for Expect
+	// allowance is how many more messages may be as long as limits.Stretch. The
+	// next goes as an offer, which the peer times.
+	allowance int
+	limits    Limits
+	link      Link
+	frames    list[Frame, *Frame] // wait for room, and go before any later frame
+	e         *Endpoint
+	rank      int
 
 	port    *port
 	host    int
@@ -58,31 +63,46 @@ func (p *Peer) Limits() *Limits { return &p.limits }
 // [ErrClosed]. Locked.
 func (p *Peer) Err() error { return p.err }
 
-// Claim reserves a frame with a body of n bytes, which the caller fills and
-// then sends with Commit or Gather. It returns false if earlier frames are
-// waiting, there is no room, or the peer is gone; Post deals with all three.
-func (p *Peer) Claim(n int) (body []byte, ok bool) {
-	if p.frames.head != nil {
-		return nil, false
+// Try sends a frame now. It returns false if earlier frames are waiting, there is
+// no room, or the peer is gone; Post deals with all three.
+//
+// More is for a sender that will not wait for an answer at once. The transport
+// may then collect the frames that follow the first, until the next poll or for
+// a few milliseconds.
+func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, body, more) }
+
+// Expect is a shortcut past polling and handlers, for a caller that knows which
+// frame the peer should send next. If that comes within a microsecond or so and
+// fits dst, Expect copies the body and returns its length, and otherwise -1. It
+// is allowed while [Endpoint.Calm].
+func (p *Peer) Expect(h Header, dst []byte) int { return p.express.Expect(h, dst, p.polls) }
+
+// Calm reports whether the endpoint has nothing to do but wait for frames, and
+// has polled for all of them lately. Locked.
+func (e *Endpoint) Calm() bool { return !e.chores && !e.driving && e.polled.Load() }
+
+// plainLink is the Express of a link that has none.
+type plainLink struct {
+	Link
+	e     *Endpoint
+	burst uint // one more than e.passes at the last frame
+}
+
+func (l *plainLink) Put(h Header, body []byte, more bool) bool {
+	room, ok := l.Claim(len(body))
+	if ok {
+		copy(room, body)
+		l.Commit(h, more && l.burst == l.e.passes+1)
+		l.burst = l.e.passes + 1
 	}
-	return p.link.Claim(n)
+	return ok
 }
 
-// Commit sends the claimed frame now.
-func (p *Peer) Commit(h Header) { p.link.Commit(h, false) }
-
-// Gather is Commit for a sender that will not wait for an answer at once. The
-// first frame since the last poll goes now; the transport may collect those
-// that follow it, until the next poll or for a few milliseconds.
-func (p *Peer) Gather(h Header) {
-	burst := p.e.passes + 1
-	p.link.Commit(h, p.burst == burst)
-	p.burst = burst
-}
+func (*plainLink) Expect(Header, []byte, int) int { return -1 }
 
 // Post sends a frame behind all earlier ones, now or when there is room.
 func (p *Peer) Post(f *Frame) {
-	if p.try(f.Header, f.Body) || p.err != nil {
+	if p.Try(f.Header, f.Body, false) || p.err != nil {
 		f.Done.Complete(p.err)
 		return
 	}
@@ -101,7 +121,7 @@ func (p *Peer) Withdraw(f *Frame) bool {
 // Send is Post for a short frame that nobody waits for. If it cannot go now, it
 // is copied. A peer that is gone gets nothing.
 func (p *Peer) Send(h Header, body []byte) {
-	if p.try(h, body) || p.err != nil {
+	if p.Try(h, body, false) || p.err != nil {
 		return
 	}
 	f := p.e.spare.take()
@@ -109,24 +129,17 @@ func (p *Peer) Send(h Header, body []byte) {
 	p.enqueue(f)
 }
 
-func (p *Peer) try(h Header, body []byte) bool {
-	room, ok := p.Claim(len(body))
-	if ok {
-		copy(room, body)
-		p.Commit(h)
-	}
-	return ok
-}
-
 func (p *Peer) enqueue(f *Frame) {
-	f.queued = true
+	f.queued, p.out = true, noLink{}
 	p.frames.push(f)
 	p.markBusy()
 }
 
 func (p *Peer) dequeue(f *Frame) {
 	f.queued = false
-	p.frames.remove(f)
+	if p.frames.remove(f); p.frames.head == nil {
+		p.out = p.express
+	}
 }
 
 func (p *Peer) finish(f *Frame, err error) {
@@ -186,8 +199,14 @@ const messageCost = 256
 // the message must wait here, as an offer.
 func (p *Peer) Reserve(n int) bool {
 	left := p.credit - n - messageCost
-	if left < 0 || n > p.limits.Eager {
+	if left < 0 {
 		return false
+	}
+	if n > p.limits.Eager {
+		if n > p.limits.Stretch || p.allowance == 0 {
+			return false
+		}
+		p.allowance--
 	}
 	p.credit = left
 	return true
@@ -238,7 +257,7 @@ func (p *Peer) end(err error) {
 	if p.err != nil {
 		return
 	}
-	p.err, p.link, p.copier, p.rdma = err, noLink{}, nil, nil
+	p.err, p.link, p.express, p.out, p.copier, p.rdma = err, noLink{}, noLink{}, noLink{}, nil, nil
 	for p.frames.head != nil {
 		p.finish(p.frames.head, err)
 	}
@@ -253,6 +272,8 @@ func (p *Peer) end(err error) {
 // need not ask.
 type noLink struct{}
 
-func (noLink) Limits() Limits           { return Limits{} }
-func (noLink) Claim(int) ([]byte, bool) { return nil, false }
-func (noLink) Commit(Header, bool)      {}
+func (noLink) Put(Header, []byte, bool) bool  { return false }
+func (noLink) Expect(Header, []byte, int) int { return -1 }
+func (noLink) Limits() Limits                 { return Limits{} }
+func (noLink) Claim(int) ([]byte, bool)       { return nil, false }
+func (noLink) Commit(Header, bool)            {}

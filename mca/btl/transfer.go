@@ -159,7 +159,11 @@ func (t *transfer) acceptNearby(source Remote) {
 		t.way, timed = p.chooser.pick(n)
 	}
 	if t.way == byRing {
-		t.ask(stepStream, 0, n, 0)
+		var allowance uint64
+		if n <= p.limits.Stretch && (!timed || p.chooser.class(n).best == byRing) {
+			allowance = stretchAllowance
+		}
+		t.ask(stepStream, 0, n, allowance)
 	} else {
 		if mine < n {
 			t.ask(stepPush, mine, n, target.Address)
@@ -173,22 +177,29 @@ func (t *transfer) acceptNearby(source Remote) {
 	}
 }
 
-// ask has the sender deliver a range.
-func (t *transfer) ask(how step, from, to int, address uint64) {
+// stretchAllowance is how many messages go eagerly between two that are timed.
+const stretchAllowance = 63
+
+// ask has the sender deliver a range. The last word is the address to push to, or
+// for a stream the sender's new allowance.
+func (t *transfer) ask(how step, from, to int, last uint64) {
 	body := t.peer.e.scratch[:]
-	putWords(body, uint64(t.total), uint64(from), uint64(to), address)
+	putWords(body, uint64(t.total), uint64(from), uint64(to), last)
 	t.peer.Send(Header{A: uint64(kindAccept) | uint64(how)<<8, B: t.theirs, C: t.id}, body)
 }
 
 func (p *Peer) onAccept(h Header, body []byte) {
-	total, from, to, address, ok := p.words(body)
+	total, from, to, last, ok := p.words(body)
 	t, how := p.transfer(h.B), step(h.A>>8)
 	if !ok || t == nil || !t.answered(total) || from >= to || to > total || how > stepPush {
 		p.Fail(errProtocol)
 		return
 	}
 	t.theirs = h.C
-	t.addTask(how, int(from), int(to), Remote{Address: address})
+	if how == stepStream {
+		p.allowance = max(p.allowance, int(last))
+	}
+	t.addTask(how, int(from), int(to), Remote{Address: last})
 }
 
 func (t *transfer) reportPulled(n int) {

@@ -74,13 +74,9 @@ func backPressure(ctx context.Context, t *testing.T, s suite) {
 	b.Lock()
 	locked(a, func() {
 		for ; sent*uint64(size) < 1<<28; sent++ {
-			h, data := numbered(sent, size)
-			body, ok := p.Claim(size)
-			if !ok {
+			if h, data := numbered(sent, size); !p.Try(h, data, false) {
 				break
 			}
-			copy(body, data)
-			p.Commit(h)
 		}
 		assert.Less(t, sent*uint64(size), uint64(1<<28), "the transport holds any amount")
 		for range 100 {
@@ -100,11 +96,7 @@ func gatheredFrames(ctx context.Context, t *testing.T, s suite) {
 	for range 20 {
 		locked(a, func() {
 			for range 10 {
-				h, data := numbered(sent, 24)
-				if body, ok := p.Claim(len(data)); ok {
-					copy(body, data)
-					p.Gather(h)
-				} else {
+				if h, data := numbered(sent, 24); !p.Try(h, data, true) {
 					p.Send(h, data)
 				}
 				sent++

@@ -25,6 +25,8 @@ const (
 // link writes to a peer's segment.
 type link struct {
 	out      ring.Producer
+	in       *ring.Consumer // the peer's ring in our segment, if it has one
+	most     int            // the longest body
 	header   *header
 	shared   bool // out is the peer's inbox
 	dropped  bool
@@ -51,8 +53,12 @@ func (l *link) useRing(i int) {
 }
 
 func (l *link) Limits() btl.Limits {
-	most := l.m.layout.shape.MaxBody()
-	return btl.Limits{MaxBody: most, Eager: min(most, l.m.component.eagerLimit.Get()), Fragment: min(most, fragment), Memory: true}
+	eager := l.m.component.eagerLimit
+	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: min(l.most, fragment), Memory: true}
+	if !eager.IsSet() {
+		limits.Stretch = l.most
+	}
+	return limits
 }
 
 func (l *link) Claim(n int) (body []byte, ok bool) {
@@ -121,6 +127,10 @@ func (l *link) Commit(h btl.Header, more bool) {
 		l.sent++
 		l.out.Yield()
 	}
+	l.announce(more)
+}
+
+func (l *link) announce(more bool) {
 	if !more {
 		l.fence.Do()
 	} else if !l.unfenced {
@@ -130,6 +140,38 @@ func (l *link) Commit(h btl.Header, more bool) {
 	if l.header.asleep.Load() != 0 {
 		l.Nudge()
 	}
+}
+
+func (l *link) Put(h btl.Header, body []byte, more bool) bool {
+	if !l.shared && l.out.PutInline(ring.Header(h), body) {
+		if !more || !l.unfenced || l.header.asleep.Load() != 0 {
+			l.announce(more)
+		}
+		return true
+	}
+	room, ok := l.Claim(len(body))
+	if ok {
+		copy(room, body)
+		l.Commit(h, more)
+	}
+	return ok
+}
+
+func (l *link) Expect(h btl.Header, dst []byte, polls int) int {
+	in := l.in
+	if in == nil || !in.Await(ring.Header(h), min(len(dst), l.most), polls) {
+		return -1
+	}
+	_, body, _ := in.Take()
+	if len(body) == 8 {
+		*(*[8]byte)(dst) = [8]byte(body)
+	} else {
+		copy(dst, body)
+	}
+	if in.Release() {
+		l.Nudge()
+	}
+	return len(body)
 }
 
 // Nudge wakes the peer if it sleeps.

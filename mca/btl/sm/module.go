@@ -54,7 +54,7 @@ func (m *module) open(ctx context.Context) (err error) {
 	m.sink, m.links = m.job.Sink, make([]*link, len(m.job.Local))
 	m.index, _ = slices.BinarySearch(m.job.Local, m.job.Rank)
 	m.layout = layoutFor(len(m.job.Local) - 1)
-	// Handlers may run while Poll holds a pointer into sources.
+	// Links point into sources, so it must never move.
 	m.sources = make([]source, 0, m.layout.rings+1)
 	if m.segments, err = shmem.Open(ctx, m.job.Registry, ""); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{m: m, rank: rank, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process}
+	l := &link{m: m, rank: rank, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process, most: m.layout.shape.MaxBody()}
 	if l.header, err = m.layout.check(l.segment); err != nil {
 		return nil, err
 	}
@@ -135,6 +135,7 @@ func (m *module) Start(ranks []int) error {
 
 func (m *module) listen(sender *link, i int) {
 	m.sources = append(m.sources, source{ring.NewConsumer(m.layout.ring(m.segment.Bytes(), i), m.layout.shape), sender})
+	sender.in = &m.sources[len(m.sources)-1].Consumer
 }
 
 // settle gives the wake-ups that Commit may have missed.

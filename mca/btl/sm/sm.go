@@ -38,7 +38,7 @@ type component struct {
 func newComponent(p *mca.Params) btl.Component {
 	return &component{
 		eagerLimit: p.Size("eager_limit", 8<<10,
-			"Longest message that is sent before it is matched; the ring's size caps it at 8k to 32k", mca.Level(4)),
+			"Longest message that is sent before it is matched; unless set, it rises to 32k while that measures faster", mca.Level(4)),
 		singleCopy: p.Enum("single_copy_mechanism", "cma",
 			"How to copy straight between two processes", mca.Level(4), mca.Choices("cma", "none")),
 	}
