@@ -1,0 +1,227 @@
+package ofi
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/gomca/gomca/fabric"
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// maxPiece is the most that one read or write moves, whatever the provider claims.
+// Those that make a system call of it move less than 2 GiB.
+const maxPiece = 1 << 30
+
+func (m *module) Features() btl.Features { return m.features }
+
+type registration struct{ *fabric.Region }
+
+func (r registration) Remote() btl.Remote {
+	remote := r.Region.Remote()
+	return btl.Remote{Address: remote.Addr, Key: remote.Key}
+}
+
+// Close allows for the module having been closed first, and the region with it.
+func (r registration) Close() error {
+	if err := r.Region.Close(); !errors.Is(err, fabric.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+func (m *module) Register(mem []byte) (btl.Registration, error) {
+	region, err := m.register(mem, fabric.AccessRemoteRead|fabric.AccessRemoteWrite)
+	if err != nil {
+		return nil, err
+	}
+	return registration{region}, nil
+}
+
+// A stage is what an operation does next. Each waits for the one before, so
+// nothing depends on the order in which a provider works.
+type stage uint8
+
+const (
+	moving     stage = iota // a piece of a put or get, or the atomic operation
+	confirming              // a read of a put's last byte, which cannot pass the write
+	notifying               // a frame that carries a put's data
+	finished
+)
+
+// operation is a btl.Op under way.
+type operation struct {
+	m       *module
+	id      uint64
+	scratch []byte // registered
+
+	op     *btl.Op
+	link   *link // nil while it is free
+	stage  stage
+	done   int            // bytes of op.Local
+	piece  int            // bytes under way
+	posted bool           // the provider has a step
+	told   bool           // the write carries the notification
+	region *fabric.Region // of op.Local, under MRLocal
+}
+
+func (m *module) Post(op *btl.Op) bool {
+	l, last := m.links[op.Rank], len(m.freeOps)-1
+	if last < 0 || l.opsHeld == opsPerLink {
+		return false
+	}
+	o := m.freeOps[last]
+	m.freeOps = m.freeOps[:last]
+	l.opsHeld++
+	o.op, o.link = op, l
+	if op.Kind == btl.OpPut || op.Kind == btl.OpGet {
+		if len(op.Local) == 0 {
+			o.stage = notifying
+		} else if m.needs(fabric.MRLocal) {
+			access := fabric.AccessRead
+			if op.Kind == btl.OpPut {
+				access = fabric.AccessWrite
+			}
+			var err error
+			if o.region, err = m.register(op.Local, access); err != nil {
+				o.finish(err)
+				return true
+			}
+		}
+	}
+	o.proceed()
+	return true
+}
+
+// proceed takes the next step, now or when there is room.
+func (o *operation) proceed() {
+	if l := o.link; len(l.ops) > 0 || !o.advance() {
+		l.ops = append(l.ops, o)
+		l.schedule()
+	}
+}
+
+// advance posts the next step or ends the operation, unless there is no room.
+func (o *operation) advance() bool {
+	op, l := o.op, o.link
+	if o.stage == notifying && op.Kind == btl.OpPut && op.Notify && !o.told && !l.control(frameNotify, op.Data) {
+		return false
+	}
+	if o.stage >= notifying {
+		o.finish(nil)
+		return true
+	}
+	if !l.hasSlot() {
+		return false
+	}
+	remote := fabric.Remote{Addr: op.Remote.Address, Key: op.Remote.Key}
+	var err error
+	switch {
+	case o.stage == confirming:
+		err = o.m.ep.Read(o.scratch[:1], l.addr, remote.Add(len(op.Local)-1), o.id)
+	case op.Kind == btl.OpPut || op.Kind == btl.OpGet:
+		o.piece = int(min(uint64(len(op.Local)-o.done), o.m.info.Endpoint.MaxMsgSize, maxPiece))
+		err = o.transfer(op.Local[o.done:][:o.piece], remote.Add(o.done))
+	default:
+		err = o.atomic(remote)
+	}
+	if err != nil && !errors.Is(err, fabric.ErrAgain) {
+		o.finish(err)
+		return true
+	}
+	o.posted = l.started(err)
+	return o.posted
+}
+
+// transfer posts one read or write. The last write of a put carries its data, if
+// that fits and the pieces before it are known to be in place.
+func (o *operation) transfer(local []byte, remote fabric.Remote) error {
+	m, op := o.m, o.op
+	msg := fabric.RMAMsg{
+		Bufs: [][]byte{local}, Peer: o.link.addr, Remote: []fabric.Span{{Remote: remote, Len: len(local)}}, ID: o.id,
+	}
+	flags := fabric.FlagCompletion
+	if op.Kind == btl.OpGet {
+		return m.ep.ReadMsg(&msg, flags)
+	}
+	if m.traits.delivers {
+		flags |= fabric.FlagDeliveryComplete
+	}
+	bits := 8 * m.info.Domain.CQDataSize
+	last := o.done+len(local) == len(op.Local)
+	if o.told = op.Notify && last && (o.done == 0 || m.traits.delivers) && bits > 0 && op.Data>>bits == 0; o.told {
+		msg.Data, flags = op.Data, flags|fabric.FlagRemoteCQData
+	}
+	return m.ep.WriteMsg(&msg, flags)
+}
+
+func (o *operation) words() (operand, compare, result []uint64) {
+	words := (*[scratchSize / 8]uint64)(unsafe.Pointer(&o.scratch[0]))
+	return words[:1], words[1:2], words[2:]
+}
+
+func (o *operation) atomic(remote fabric.Remote) error {
+	ep, op, peer := o.m.ep, o.op, o.link.addr
+	operand, compare, result := o.words()
+	operand[0], compare[0] = op.Data, op.Compare
+	switch op.Kind {
+	case btl.OpFetchAdd:
+		return fabric.FetchAtomic(ep, fabric.AtomicSum, operand, result, peer, remote, o.id)
+	case btl.OpSwap:
+		return fabric.FetchAtomic(ep, fabric.AtomicWrite, operand, result, peer, remote, o.id)
+	default:
+		return fabric.CompareAtomic(ep, fabric.AtomicCSwap, operand, compare, result, peer, remote, o.id)
+	}
+}
+
+func (o *operation) complete(c *fabric.Completion) {
+	if o.link == nil {
+		_ = o.recycle() // It was abandoned, and only now is its memory free.
+		return
+	}
+	op := o.op
+	o.posted = false
+	o.link.ended()
+	switch {
+	case c.Err != nil:
+		o.finish(c.Err)
+		return
+	case op.Kind != btl.OpPut && op.Kind != btl.OpGet:
+		_, _, result := o.words()
+		op.Result, o.stage = result[0], finished
+	case o.stage == confirming:
+		o.stage = notifying
+	case o.done+o.piece < len(op.Local):
+		o.done += o.piece
+	case op.Kind == btl.OpPut && !o.m.traits.delivers:
+		o.stage = confirming
+	default:
+		o.stage = notifying
+	}
+	o.proceed()
+}
+
+func (o *operation) finish(err error) {
+	done := o.op.Done
+	o.link.opsHeld--
+	if closeErr := o.recycle(); err == nil {
+		err = closeErr
+	}
+	done.Complete(err)
+}
+
+// abandon lets go of an operation whose peer has been dropped. libfabric cannot
+// take a transmit back, so one that is posted keeps its scratch until it ends.
+func (o *operation) abandon() {
+	if o.link, o.op = nil, nil; !o.posted {
+		_ = o.recycle()
+	}
+}
+
+func (o *operation) recycle() (err error) {
+	if o.region != nil {
+		err = o.region.Close()
+	}
+	*o = operation{m: o.m, id: o.id, scratch: o.scratch}
+	o.m.freeOps = append(o.m.freeOps, o)
+	return err
+}

@@ -1,0 +1,84 @@
+package ofi
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/mca/btl"
+	"github.com/gomca/gomca/mca/shmem"
+)
+
+const (
+	// The shm provider keeps each endpoint in a sparse file of about this size, here.
+	shmDir      = "/dev/shm"
+	shmFileSize = 16 << 20
+)
+
+// openSweepable opens an endpoint of the shm provider. Its file cannot be unlinked
+// early, since peers open it when they first send. So it is named and locked like
+// a segment, and if this process is killed the next sweep takes it.
+func (d *device) openSweepable() error {
+	_, _ = shmem.SweepDir(shmDir) // Leftovers that stay do this job no harm.
+	var st unix.Statfs_t
+	if err := unix.Statfs(shmDir, &st); err == nil && st.Blocks > 0 && int64(st.Bavail)*st.Bsize < shmFileSize {
+		return fmt.Errorf("it needs %d bytes in %s, where %d are free", shmFileSize, shmDir, int64(st.Bavail)*st.Bsize)
+	}
+	const attempts = 8
+	for attempt := 1; ; attempt++ {
+		name := shmem.SweepableName()
+		err := d.openEndpoint(append([]byte(name), 0))
+		if err != nil {
+			return err
+		}
+		if d.file, err = shmem.Hold(filepath.Join(shmDir, name)); !errors.Is(err, fs.ErrNotExist) || attempt == attempts {
+			return err
+		}
+		// Another process swept between the creation and the lock.
+		if err := d.ep.Close(); err != nil {
+			return err
+		}
+	}
+}
+
+// Endpoints of the shm provider in one process share a single mapping of each
+// file, which goes when its owner closes, under the feet of any that still send to
+// it. So the ranks of a job that share a process close their devices together.
+var housemates = households{byJob: map[[32]byte]*household{}}
+
+type households struct {
+	mu    sync.Mutex
+	byJob map[[32]byte]*household
+}
+
+type household struct {
+	members int
+	left    []*device
+}
+
+func (hs *households) join(job *btl.Job) {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	if hs.byJob[job.Secret] == nil {
+		hs.byJob[job.Secret] = new(household)
+	}
+	hs.byJob[job.Secret].members++
+}
+
+func (hs *households) leave(job *btl.Job, d *device) (err error) {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	h := hs.byJob[job.Secret]
+	if h.left = append(h.left, d); len(h.left) < h.members {
+		return nil
+	}
+	delete(hs.byJob, job.Secret)
+	for _, d := range h.left {
+		err = errors.Join(err, d.close())
+	}
+	return err
+}
