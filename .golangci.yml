@@ -32,7 +32,7 @@ linters:
             - "**/internal/simd/**"
             - "**/internal/dl/**"
             - "**/mca/msgbuf/**"
-            - "**/fabric/**"
+            - "${base-path}/fabric/**"
             - "**/mad/**"
             - "!$test"
           deny:
@@ -63,7 +63,7 @@ linters:
             - { pkg: github.com/gomca/gomca/mca/pmi, desc: btl works without wire-up }
             - { pkg: github.com/gomca/gomca/mca/coll, desc: coll lies above }
         mca:
-          files: ["**/mca/**", "**/fabric/**", "**/mad/**", "!$test"]
+          files: ["**/mca/**", "${base-path}/fabric/**", "**/mad/**", "!$test"]
           deny:
             - { pkg: github.com/gomca/gomca/mpi, desc: the runtime lies above }
             - { pkg: github.com/gomca/gomca/internal/pml, desc: the runtime lies above }

@@ -39,6 +39,7 @@ type device struct {
 	file   io.Closer // marks the shm provider's file as in use
 
 	features   btl.Features
+	eagerLimit int
 	packetSize int
 	rxPackets  int
 	depth      int    // the most transmits that may be outstanding
@@ -69,7 +70,8 @@ func (d *device) size(eagerLimit int) {
 			body = 256 << 10
 		}
 	}
-	d.packetSize = int(min(uint64(overhead+padded(cmp.Or(eagerLimit, body))), d.info.Endpoint.MaxMsgSize&^7))
+	d.eagerLimit = cmp.Or(eagerLimit, body)
+	d.packetSize = int(min(uint64(overhead+padded(max(d.eagerLimit, btl.MinBody))), d.info.Endpoint.MaxMsgSize&^7))
 	d.rxPackets, d.depth = min(rxPackets, d.info.Rx.Size), min(txPackets+maxOps, d.info.Tx.Size)
 }
 
@@ -141,8 +143,7 @@ func (d *device) openEndpoint(name []byte) (err error) {
 }
 
 func (d *device) findFeatures() {
-	// On the shm of 2.6, a read that needs its bounce buffers may never complete.
-	if d.info.Caps&fabric.CapRMA == 0 || d.provider() == "shm" && d.lib.Version().Major() >= 2 {
+	if d.info.Caps&fabric.CapRMA == 0 {
 		return
 	}
 	d.features = btl.CanPutGet | btl.CanNotify

@@ -60,7 +60,7 @@ type packet struct {
 
 func (l *link) Limits() btl.Limits {
 	body := l.packetSize - overhead
-	return btl.Limits{MaxBody: body, Eager: body, Fragment: body}
+	return btl.Limits{MaxBody: body, Eager: min(body, l.m.eagerLimit), Fragment: body}
 }
 
 func (l *link) Claim(n int) ([]byte, bool) {

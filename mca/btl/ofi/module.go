@@ -113,8 +113,10 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	if rank == m.job.Rank {
 		return nil, fmt.Errorf("%w: it is this rank", btl.ErrOutOfScope)
 	}
-	if _, local := slices.BinarySearch(m.job.Local, rank); !local && m.provider() == "shm" {
-		return nil, fmt.Errorf("%w: provider shm does not reach other hosts", btl.ErrOutOfScope)
+	if m.provider() == "shm" {
+		if err := m.reachesByShm(rank); err != nil {
+			return nil, err
+		}
 	}
 	dialect, format, features := address.UnpackString(), address.UnpackUint32(), address.UnpackByte()
 	name, cookie, packetSize := address.UnpackBytes(), address.UnpackUint32(), address.UnpackInt()

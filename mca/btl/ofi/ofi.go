@@ -53,8 +53,8 @@ func newComponent(p *mca.Params) btl.Component {
 			"Device or network interface to use, as fi_info names it; by default the provider's first", mca.Level(2)),
 		library: p.String("library", "", "Path of libfabric; by default the system's libfabric.so.1", mca.Level(3)),
 		eagerLimit: p.Size("eager_limit", 0,
-			"Longest message that is sent before it is matched; by default it depends on the provider",
-			mca.Level(4), mca.Auto(), mca.Range(btl.MinBody, 16<<20)),
+			"Longest message that is sent before it is matched; 0 picks one to suit the provider",
+			mca.Level(4), mca.Range(0, 16<<20)),
 		rdma: p.Bool("rdma", true,
 			"Use the provider's put, get and atomic operations, and read large messages in place", mca.Level(4), mca.MustAgree()),
 	}
@@ -103,7 +103,7 @@ func (c *component) try(ctx context.Context) error {
 // CheckHost reports the provider that a job would get.
 func (c *component) CheckHost(ctx context.Context) []mca.Finding {
 	if !c.asked(ctx) && !hardwarePresent() {
-		lib, err := c.load()
+		lib, err := load(c.library.Get())
 		if err != nil {
 			return []mca.Finding{{Severity: mca.OK, Text: "no RDMA device, and no libfabric"}}
 		}
@@ -135,8 +135,8 @@ func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) 
 	return m, nil
 }
 
-func (c *component) load() (*fabric.Library, error) {
-	return fabric.Load(c.library.Get(),
+func load(path string) (*fabric.Library, error) {
+	return fabric.Load(path,
 		// rxm would take 75 MB and more for receive buffers, and look for new
 		// connections only every 10 ms.
 		"FI_OFI_RXM_MSG_RX_SIZE=128", "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000")
@@ -144,7 +144,7 @@ func (c *component) load() (*fabric.Library, error) {
 
 // openDevice opens the best offer that works, and says why each better one did not.
 func (c *component) openDevice(ctx context.Context, oneHost bool) (d *device, passed []string, err error) {
-	lib, err := c.load()
+	lib, err := load(c.library.Get())
 	if err != nil {
 		return nil, nil, c.giveUp(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -45,6 +46,17 @@ func (d *device) openSweepable() error {
 	}
 }
 
+// reachesByShm says why the shm provider cannot be used for a rank, if so.
+func (m *module) reachesByShm(rank int) error {
+	if _, local := slices.BinarySearch(m.job.Local, rank); !local {
+		return fmt.Errorf("%w: provider shm does not reach other hosts", btl.ErrOutOfScope)
+	}
+	if version := m.lib.Version(); version.Major() >= 2 && housemates.has(m.job, rank) {
+		return fmt.Errorf("provider shm of libfabric %v loses messages between ranks in one process", version)
+	}
+	return nil
+}
+
 // Endpoints of the shm provider in one process share a single mapping of each
 // file, which goes when its owner closes, under the feet of any that still send to
 // it. So the ranks of a job that share a process close their devices together.
@@ -56,24 +68,32 @@ type households struct {
 }
 
 type household struct {
-	members int
-	left    []*device
+	ranks []int
+	left  []*device
 }
 
 func (hs *households) join(job *btl.Job) {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
-	if hs.byJob[job.Secret] == nil {
-		hs.byJob[job.Secret] = new(household)
+	h := hs.byJob[job.Secret]
+	if h == nil {
+		h = new(household)
+		hs.byJob[job.Secret] = h
 	}
-	hs.byJob[job.Secret].members++
+	h.ranks = append(h.ranks, job.Rank)
+}
+
+func (hs *households) has(job *btl.Job, rank int) bool {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	return slices.Contains(hs.byJob[job.Secret].ranks, rank)
 }
 
 func (hs *households) leave(job *btl.Job, d *device) (err error) {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
 	h := hs.byJob[job.Secret]
-	if h.left = append(h.left, d); len(h.left) < h.members {
+	if h.left = append(h.left, d); len(h.left) < len(h.ranks) {
 		return nil
 	}
 	delete(hs.byJob, job.Secret)
