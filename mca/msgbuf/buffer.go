@@ -137,7 +137,7 @@ func (b *Buffer) Remaining() int { return len(b.data) + b.refBytes - b.off }
 // and [Buffer.Send] avoid that.
 func (b *Buffer) Bytes() ([]byte, error) {
 	if b == nil || b.packEnd == 0 || len(b.refs) > 0 {
-		if b.Err() != nil || !b.reserve(0) {
+		if b.Err() != nil || !b.grow(0) {
 			return nil, b.Err()
 		}
 		b.flatten()
@@ -148,7 +148,7 @@ func (b *Buffer) Bytes() ([]byte, error) {
 // Chunks is like [Buffer.Bytes], but returns the message in pieces, for a
 // gathering write. Each slice packed by reference is one of the pieces.
 func (b *Buffer) Chunks() ([][]byte, error) {
-	if b.Err() != nil || !b.reserve(0) {
+	if b.Err() != nil || !b.grow(0) {
 		return nil, b.Err()
 	}
 	return b.chunks(), nil

@@ -18,10 +18,10 @@ func (b *Buffer) room() int {
 	return b.limit - b.Len()
 }
 
-// reserve reports whether n bytes can be appended to data without allocating,
-// and if they cannot, sets the error.
-func (b *Buffer) reserve(n int) bool { return len(b.data)+n < b.packEnd || b.grow(n) }
+// reserve makes room for n more bytes, n > 0, or else sets the error.
+func (b *Buffer) reserve(n int) bool { return len(b.data)+n <= b.packEnd || b.grow(n) }
 
+// grow is the slow path of reserve. It also writes the header of a new message.
 func (b *Buffer) grow(n int) bool {
 	if b.err != nil {
 		return false
@@ -80,11 +80,16 @@ func (b *Buffer) pack64(t Type, v uint64) *Buffer {
 
 // packPrefix appends a tag and a count, and reserves size bytes after them.
 func (b *Buffer) packPrefix(t Type, count, size int) bool {
-	n := prefixSize(count)
-	if !b.reserve(n + size) {
+	switch fits := len(b.data)+3+size <= b.packEnd; {
+	case fits && count < 1<<7:
+		b.extend(t, 1)[0] = byte(count)
+	case fits && count < 1<<14:
+		le.PutUint16(b.extend(t, 2), uint16(count&0x7f|0x80|count>>7<<8))
+	case b.reserve(prefixSize(count) + size):
+		binary.PutUvarint(b.extend(t, prefixSize(count)-1), uint64(count))
+	default:
 		return false
 	}
-	binary.PutUvarint(b.extend(t, n-1), uint64(count))
 	return true
 }
 

@@ -100,7 +100,7 @@ func TestLargeMessagesPassUpToAParameter(t *testing.T) {
 		data := bytes.Repeat([]byte("abcd"), size/4)
 		results, err := echo(t.Context(), c, data, 1)
 		require.NoError(t, err)
-		assert.True(t, bytes.Equal(data, results.UnpackBytes())) //nolint:testifylint // too long to print
+		assert.True(t, bytes.Equal(data, results.UnpackBytes()))
 	}
 
 	c = remote(t, registry(t, dir, mca.Set("mca_base_plugin_max_message", "1m")), "good")

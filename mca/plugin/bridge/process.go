@@ -100,7 +100,8 @@ func (p *process) run(output *os.File, started chan<- error) {
 
 	// Until the plugin is reaped, the number of its group stays its own.
 	var info unix.Siginfo
-	for errors.Is(unix.Waitid(unix.P_PID, p.cmd.Process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) { //nolint:revive // only retries
+	for errors.Is(unix.Waitid(unix.P_PID, p.cmd.Process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+		continue
 	}
 	p.kill()
 	p.mu.Lock()

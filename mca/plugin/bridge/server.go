@@ -36,8 +36,8 @@ func newServer(b *servable, framework, component string) *server {
 	return s
 }
 
-// Export, called in a [Method], adds a further object to the results, such as a
-// module that the method has opened. The host gets it with [Object.Import].
+// Export adds a further object to the results of a [Method], such as a module
+// that the method has opened. The host gets it with [Object.Import].
 //
 // The object lasts until its method "Close" is called. If the host dies or
 // closes its registry first, the plugin calls abandon, which may run beside
