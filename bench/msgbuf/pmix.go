@@ -91,7 +91,7 @@ func pmixRecord(r *Record) loop {
 	}
 	var got C.record
 	return func(n int) error {
-		if err := pmixError(C.record_loop(&got, &src, C.int(n))); err != nil {
+		if err := pmixError(C.record_loop(&got, &src, C.int(n))); err != nil { //nolint:gocritic // it sees the code that cgo writes
 			return err
 		}
 		return same(r, &Record{

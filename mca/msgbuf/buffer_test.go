@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gomca/gomca/internal/testenv"
 )
 
 func message(tb testing.TB, b *Buffer) []byte {
@@ -310,4 +312,8 @@ func TestAClaimedLengthAllocatesNothing(t *testing.T) {
 	require.ErrorIs(t, err, ErrShort)
 	require.ErrorIs(t, b.Err(), ErrShort)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<16))
+}
+
+func TestTheManualQuotesTheExamples(t *testing.T) {
+	testenv.Quotes(t, "../../docs/msgbuf.md", "example_test.go")
 }

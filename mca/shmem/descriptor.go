@@ -17,7 +17,8 @@ type Descriptor struct {
 	Size int
 	// Path is the file to map, for a segment that can be opened as one.
 	Path string
-	// ID is the component's own number for the segment.
+	// ID is the component's own number for the segment. For a file it is zero, or
+	// the inode's generation.
 	ID int
 	// Stamp tells the segment from others that had or will have its Path or ID.
 	// For a file it is the inode number.

@@ -116,7 +116,7 @@ func fill(fd int, path string, size int) (Descriptor, error) {
 	if err != nil {
 		return Descriptor{}, errors.Join(err, os.Remove(path))
 	}
-	return Descriptor{Size: size, Path: path, Stamp: inode}, nil
+	return Descriptor{Size: size, Path: path, ID: host.Generation(fd), Stamp: inode}, nil
 }
 
 func (m *dirModule) Unlink(d Descriptor) error {
@@ -126,6 +126,15 @@ func (m *dirModule) Unlink(d Descriptor) error {
 	m.mu.Unlock()
 	if ok {
 		defer unix.Close(held.fd)
+	}
+	// Unless the lock has kept the inode in use, a new file may have its number.
+	if !ok && d.ID != 0 {
+		if fd, err := host.Open(d.Path, reopenFlags); err == nil {
+			defer unix.Close(fd)
+			if !hasGeneration(fd, d) {
+				return nil
+			}
+		}
 	}
 	return removeFile(d.Path, d.Stamp)
 }
@@ -170,7 +179,7 @@ func SweepDir(dir string) (removed int, err error) {
 }
 
 func removeIfAbandoned(path string) bool {
-	fd, err := host.Open(path, unix.O_RDWR|unix.O_NOFOLLOW|unix.O_NONBLOCK)
+	fd, err := host.Open(path, reopenFlags|unix.O_NOFOLLOW)
 	if err != nil {
 		return false
 	}

@@ -9,6 +9,10 @@ import (
 	"github.com/gomca/gomca/mca/shmem/internal/host"
 )
 
+// reopenFlags open a segment's file. If something else has taken its path,
+// opening that does not block.
+const reopenFlags = unix.O_RDWR | unix.O_NONBLOCK | unix.O_NOCTTY
+
 // FileMapper is the half of a [Module] that maps segments which are files.
 // Embed it, and fill in the Path and Stamp of descriptors.
 type FileMapper struct{}
@@ -16,8 +20,7 @@ type FileMapper struct{}
 // Attach maps the file d.Path. It must be the one that d describes, belong to
 // this user and be closed to all others.
 func (FileMapper) Attach(d Descriptor) ([]byte, error) {
-	// Whatever else may now be at the path, opening it neither blocks nor has effects.
-	fd, err := host.Open(d.Path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_NOCTTY)
+	fd, err := host.Open(d.Path, reopenFlags)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +29,7 @@ func (FileMapper) Attach(d Descriptor) ([]byte, error) {
 	if err := unix.Fstat(fd, &st); err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: d.Path, Err: err}
 	}
-	if st.Mode&unix.S_IFMT != unix.S_IFREG || st.Ino != d.Stamp {
+	if st.Mode&unix.S_IFMT != unix.S_IFREG || st.Ino != d.Stamp || !hasGeneration(fd, d) {
 		return nil, fmt.Errorf("%w: %s is now something else", fs.ErrNotExist, d.Path)
 	}
 	if err := host.CheckSegment(st.Uid, st.Mode, int(st.Size), d.Size); err != nil {
@@ -38,6 +41,8 @@ func (FileMapper) Attach(d Descriptor) ([]byte, error) {
 	}
 	return memory, nil
 }
+
+func hasGeneration(fd int, d Descriptor) bool { return d.ID == 0 || host.Generation(fd) == d.ID }
 
 // Detach unmaps what Attach returned.
 func (FileMapper) Detach(memory []byte) error { return unix.Munmap(memory) }

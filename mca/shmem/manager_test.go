@@ -173,6 +173,10 @@ func TestThePackedDescriptorIsStable(t *testing.T) {
 	assert.Equal(t, d, shmem.UnpackDescriptor(msgbuf.From([]byte(packed))))
 }
 
+func TestTheManualQuotesTheExample(t *testing.T) {
+	testenv.Quotes(t, "../../docs/segments.md", "example_test.go")
+}
+
 func FuzzUnpackDescriptor(f *testing.F) {
 	f.Add(must(shmem.Descriptor{Component: "sysv", Size: 1, Path: "/x", ID: 2, Stamp: 3}.Pack(msgbuf.New()).Bytes()))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/mca/shmem"
 )
@@ -170,14 +171,22 @@ func liveCreator(t *testing.T, s *suite) {
 
 func staleDescriptor(t *testing.T, s *suite) {
 	m := s.open(t)
-	old := create(t, m, "", someSize)
-	require.NoError(t, old.Close())
-	successor := create(t, m, "", someSize)
-	_, err := m.Attach(old.Descriptor())
-	require.ErrorIs(t, err, fs.ErrNotExist)
-	require.NoError(t, old.Unlink())
-	require.NoError(t, successor.Detach())
-	attach(t, m, successor.Descriptor())
+	paths := []string{"", freshPath(t)}
+	var fsys unix.Statfs_t
+	if unix.Statfs(filepath.Dir(paths[1]), &fsys) == nil && fsys.Type == unix.OVERLAYFS_SUPER_MAGIC {
+		paths = paths[:1] // it reuses inodes, and hides their generations
+	}
+	for _, path := range paths {
+		old := create(t, m, path, someSize)
+		require.NoError(t, old.Close())
+		successor := create(t, m, path, someSize)
+		_, err := m.Attach(old.Descriptor())
+		require.ErrorIs(t, err, fs.ErrNotExist)
+		require.NoError(t, old.Unlink())
+		require.NoError(t, successor.Detach())
+		attach(t, m, successor.Descriptor())
+		require.NoError(t, successor.Unlink())
+	}
 }
 
 func wrongDescriptor(t *testing.T, s *suite) {

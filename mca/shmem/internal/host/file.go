@@ -49,6 +49,14 @@ func CheckSegment(uid, mode uint32, size, want int) error {
 	return nil
 }
 
+// Generation tells a file from earlier ones with its inode number, which disk
+// file systems reuse at once. It is zero where there is no such count.
+func Generation(fd int) int {
+	const getVersion = 0x80087601 // FS_IOC_GETVERSION
+	generation, _ := unix.IoctlGetInt(fd, getVersion)
+	return generation
+}
+
 // Prepare gives a new file the mode of a segment and at least size reserved
 // bytes, and returns its inode number. Errors call its place dir.
 func Prepare(fd int, dir string, size int) (inode uint64, err error) {
