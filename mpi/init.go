@@ -30,6 +30,8 @@ func Main(run func(ctx context.Context, world *Comm) error) {
 	err := j.open(ctx)
 	if err == nil {
 		err = run(ctx, j.world)
+	} else if j.launcher != nil && j.launcher.Rank() != 0 {
+		time.Sleep(time.Second) // Rank 0 has mostly heard of it, and says it once for all.
 	}
 	if err == nil && !j.closed.Load() {
 		err = j.world.Close()
@@ -101,14 +103,13 @@ func (j *job) open(ctx context.Context) (err error) {
 	if runtime.NumCPU() == 1 && runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(2)
 	}
-	if j.registry, err = mca.New(j.options...); err != nil {
-		return err
-	}
 	ownsProcess := j.launcher == nil
-	if ownsProcess {
-		if j.launcher, err = pmi.Open(ctx, j.registry); err != nil {
-			return err
-		}
+	if j.registry, err = mca.New(j.options...); err == nil && ownsProcess {
+		j.launcher, err = pmi.Open(ctx, j.registry)
+	}
+	if err != nil {
+		j.withdraw(ctx, err)
+		return err
 	}
 	// A bad setting fails the next step too, which tells the other ranks.
 	j.settings, err = parameters.Get(j.registry)
@@ -124,6 +125,19 @@ func (j *job) open(ctx context.Context) (err error) {
 	}
 	j.announce(j.engine.Endpoint().Notices()...)
 	return nil
+}
+
+// withdraw tells the other ranks that this one cannot use its settings, reaching
+// them with none. Under some launchers they would wait for ever.
+func (j *job) withdraw(ctx context.Context, cause error) {
+	if j.launcher == nil {
+		if defaults, err := mca.New(mca.Isolated()); err == nil {
+			j.launcher, _ = pmi.Open(ctx, defaults) // Failing that, there is nobody to tell.
+		}
+	}
+	if j.launcher != nil {
+		btl.Exchange(j.launcher.Allgather).Withdraw(ctx, cause)
+	}
 }
 
 // setup registers the handlers of frames other than those of messages.

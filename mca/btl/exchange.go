@@ -3,6 +3,7 @@ package btl
 import (
 	"context"
 	"io"
+	"os"
 
 	"github.com/gomca/gomca/mca/msgbuf"
 )
@@ -11,6 +12,13 @@ import (
 // by rank, this one's included. The buffers hold the job's secret, so they must
 // travel by a private means. The Allgather of a pmi.Client is one.
 type Exchange func(ctx context.Context, mine *msgbuf.Buffer) ([]*msgbuf.Buffer, error)
+
+// Withdraw is for a rank that has failed, and so will not call [Open]. It makes
+// Open fail with the cause on the other ranks, which would otherwise wait.
+func (exchange Exchange) Withdraw(ctx context.Context, cause error) {
+	name, _ := os.Hostname()
+	_, _ = exchange(ctx, msgbuf.New().PackString(name).PackString(cause.Error())) // The cause is the error to report.
+}
 
 // pairLimit is the longest buffer that PairExchange accepts.
 const pairLimit = 1 << 20

@@ -74,7 +74,7 @@ func (o *opener) exchange(ctx context.Context, mine *msgbuf.Buffer, read func(ra
 	}
 	for rank, b := range all {
 		if b.Next() == msgbuf.TypeString {
-			return fmt.Errorf("rank %d failed to start: %s", rank, b.UnpackString())
+			return fmt.Errorf("rank %d on %s failed to start: %s", rank, b.UnpackString(), b.UnpackString())
 		}
 	}
 	o.exchanges = left
@@ -91,7 +91,7 @@ func (o *opener) exchange(ctx context.Context, mine *msgbuf.Buffer, read func(ra
 // confess keeps the other ranks from waiting for one that has failed.
 func (o *opener) confess(ctx context.Context, err error) {
 	if o.exchanges > 0 {
-		_, _ = o.Exchange(ctx, msgbuf.New().PackString(err.Error())) // The first error is the one to report.
+		o.Exchange.Withdraw(ctx, err)
 	}
 }
 

@@ -155,7 +155,8 @@ func TestRankThatFailsToStartTellsTheOthers(t *testing.T) {
 	for _, name := range []string{"absent", "open"} {
 		_, errs := openEach(t, fault("none", only), fault(name, only))
 		require.ErrorContains(t, errs[1], "faulty was asked for, but cannot run")
-		require.EqualError(t, errs[0], "rank 1 failed to start: "+errs[1].Error())
+		require.ErrorContains(t, errs[0], "rank 1 on ")
+		require.ErrorContains(t, errs[0], " failed to start: "+errs[1].Error())
 	}
 }
 

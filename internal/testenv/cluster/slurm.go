@@ -104,11 +104,14 @@ func (s *Slurm) Command(ctx context.Context, program string, args ...string) *ex
 func (s *Slurm) Srun(mpi string) Launcher {
 	c := s.cluster
 	return Launcher{cluster: c, env: s.env, argv: func(job Job) []string {
-		run := c.perHost(job)
-		if job.RoundRobin {
-			run = 1
+		hosts := make([]string, job.Ranks)
+		for rank := range hosts {
+			i := rank / c.perHost(job)
+			if job.RoundRobin {
+				i = rank % len(c.Hosts)
+			}
+			hosts[rank] = c.Hosts[i].Name
 		}
-		hosts := min(len(c.Hosts), (job.Ranks+run-1)/run)
-		return []string{"srun", "--mpi=" + mpi, "--nodes", strconv.Itoa(hosts), "--distribution", "plane=" + strconv.Itoa(run)}
+		return []string{"srun", "--mpi=" + mpi, "--distribution=arbitrary", "--nodelist", strings.Join(hosts, ",")}
 	}}
 }
