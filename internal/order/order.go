@@ -1,4 +1,4 @@
-// Package order has the two weaker memory orderings that the fast path needs and
+// Package order has what the fast path needs to pass words between cores, and
 // sync/atomic lacks.
 //
 // On amd64 an atomic store is also a full fence, which costs as much as the rest

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/btl"
 )
 
@@ -201,7 +202,7 @@ func (e *Engine) hold(m *message) {
 
 // fill completes a receive with an eager message.
 func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
-	copy(r.match(h, len(data)), data)
+	memcopy.In(r.match(h, len(data)), data)
 	from.Release(len(data))
 	r.Complete(nil)
 }

@@ -1,5 +1,7 @@
 package ring
 
+import "github.com/gomca/gomca/internal/order"
+
 // Consumer is the reading side of a ring, for one goroutine at a time.
 type Consumer struct {
 	next *slot
@@ -21,12 +23,15 @@ func (c *Consumer) Ready() bool { return uint32(c.next.stamp.Load()) == c.at.slo
 // has that header and a body of at most n bytes.
 func (c *Consumer) Await(h Header, n, polls int) bool {
 	s, want := c.next, c.at.slots+1
-	for ; polls >= 0; polls-- {
+	for ; ; polls-- {
 		if stamp := s.stamp.Load(); uint32(stamp) == want {
 			return s.header.A == h.A && s.header.B == h.B && s.header.C == h.C && int(uint16(stamp>>32)) <= n
 		}
+		if polls == 0 {
+			return false
+		}
+		order.Pause()
 	}
-	return false
 }
 
 // Take returns the frame that Ready saw, and its producer's mark. The body is

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/internal/order"
 )
 
 // pace holds how this rank spends its time while it waits.
@@ -26,9 +28,9 @@ const (
 
 const (
 	// glanceEvery is how many polls go to one look at the clock and the context.
-	glanceEvery = 256
+	glanceEvery = 64
 	// expectPolls take about a microsecond.
-	expectPolls = 3000
+	expectPolls = 64
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer may have been put on the same one.
 	politeAfter = 20 * time.Microsecond
@@ -75,7 +77,9 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 				result = displaced
 				break
 			}
-		} else if !patient {
+		} else if patient {
+			order.Pause()
+		} else {
 			break
 		}
 		if e.wanted.Load() != 0 {

@@ -163,12 +163,9 @@ func (p *Peer) markBusy() {
 // large transfer.
 func (p *Peer) advance() (events int) {
 	for f := p.frames.head; f != nil; f = p.frames.head {
-		room, ok := p.link.Claim(len(f.Body))
-		if !ok {
+		if !p.express.Put(f.Header, f.Body, f.next != nil) {
 			break
 		}
-		copy(room, f.Body)
-		p.link.Commit(f.Header, f.next != nil)
 		p.finish(f, nil)
 		events++
 	}

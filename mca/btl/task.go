@@ -1,9 +1,12 @@
 package btl
 
+import "github.com/gomca/gomca/internal/memcopy"
+
 const (
 	cacheLine = 64
 	// directMin is the shortest message that is worth more than plain frames.
-	directMin = 2 << 10
+	directMin     = 2 << 10
+	leastFragment = 16 << 10
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
@@ -62,14 +65,14 @@ func (k *task) stream() bool {
 		return k.handOff(func() bool { return lender.Lend(h, t.buf[k.at:k.to], k) })
 	}
 	began := k.at
+	// With several pieces, the receiver copies one while the next is written.
+	size := min(p.limits.Fragment, max((k.to-k.from)/4&^(cacheLine-1), leastFragment))
 	for k.at < k.to && k.at-began < streamStep {
-		body, ok := p.link.Claim(min(p.limits.Fragment, k.to-k.at))
-		if !ok {
+		piece := t.buf[k.at:min(k.at+size, k.to)]
+		if h.C = uint64(k.at); !p.express.Put(h, piece, false) {
 			break
 		}
-		h.C = uint64(k.at)
-		k.at += copy(body, t.buf[k.at:])
-		p.link.Commit(h, false)
+		k.at += len(piece)
 	}
 	progressed := k.at > began
 	if k.at == k.to {
@@ -152,9 +155,9 @@ func (p *Peer) copyDirectly(local []byte, address uint64, write bool) bool {
 	var err error
 	switch theirs := p.resolve(address, len(local)); {
 	case theirs != nil && write:
-		copy(theirs, local)
+		memcopy.Out(theirs, local)
 	case theirs != nil:
-		copy(local, theirs)
+		memcopy.In(local, theirs)
 	case p.copier == nil:
 		return false
 	case write:

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"time"
+
+	"github.com/gomca/gomca/internal/memcopy"
 )
 
 // A transfer moves a message that is too long, or too early, to go in a frame.
@@ -228,7 +230,7 @@ func (p *Peer) onRefuse(h Header, _ []byte) {
 func (p *Peer) onData(h Header, body []byte) {
 	if dst := p.place(h, len(body)); dst != nil {
 		if &dst[0] != &body[0] {
-			copy(dst, body)
+			memcopy.In(dst, body)
 		}
 		p.e.transfers.all[uint32(h.B)].moved(len(body))
 	}

@@ -6,15 +6,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/ring"
 	"github.com/gomca/gomca/mca/btl"
 )
 
 const (
-	// fragment is small enough for the receiver to start soon, and for both ranks
-	// to work in their first-level caches.
-	fragment = 8 << 10
 	// moveAfter is how many frames a sender puts in the inbox before it asks for a
 	// ring. Those of wire-up and of one all-to-all stay below it.
 	moveAfter = 16
@@ -54,7 +52,7 @@ func (l *link) useRing(i int) {
 
 func (l *link) Limits() btl.Limits {
 	eager := l.m.component.eagerLimit
-	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: min(l.most, fragment), Memory: true}
+	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: l.most, Memory: true}
 	if !eager.IsSet() {
 		limits.Stretch = l.most
 	}
@@ -151,7 +149,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	room, ok := l.Claim(len(body))
 	if ok {
-		copy(room, body)
+		memcopy.Out(room, body)
 		l.Commit(h, more)
 	}
 	return ok
@@ -166,7 +164,7 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int) int {
 	if len(body) == 8 {
 		*(*[8]byte)(dst) = [8]byte(body)
 	} else {
-		copy(dst, body)
+		memcopy.In(dst, body)
 	}
 	if in.Release() {
 		l.Nudge()

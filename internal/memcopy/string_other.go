@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package memcopy
+
+const hasStrings = false
+
+func copyString(dst, src []byte) int { return copy(dst, src) }
