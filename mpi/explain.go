@@ -26,7 +26,7 @@ func (j *job) explainOnQuit() (stop func()) {
 		if _, ok := <-quit; !ok {
 			return
 		}
-		lines := j.engine.Pending()
+		lines := append(j.engine.Pending(), j.windows.Pending()...)
 		if len(lines) == 0 {
 			lines = []string{"is not waiting for any message"}
 		}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gomca/gomca/internal/osc"
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca"
 	_ "github.com/gomca/gomca/mca/all" // The components to choose from.
@@ -82,6 +83,7 @@ type job struct {
 	settings *settings
 	launcher *pmi.Client
 	engine   *pml.Engine
+	windows  *osc.Engine
 	world    *Comm
 	unwatch  func() // ends the handling of SIGQUIT
 	closed   atomic.Bool
@@ -141,7 +143,9 @@ func (j *job) withdraw(ctx context.Context, cause error) {
 }
 
 // setup registers the handlers of frames other than those of messages.
-func (j *job) setup(*btl.Endpoint) {}
+func (j *job) setup(ep *btl.Endpoint) {
+	j.windows = osc.New(ep, func(ctx context.Context, ev *btl.Event) error { return j.engine.WaitLocked(ctx, ev) })
+}
 
 // announce has rank 0 print what the user should know, for the whole job.
 func (j *job) announce(notices ...string) {
@@ -190,6 +194,7 @@ func (j *job) release() (err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
 		defer cancel()
 		_ = j.engine.Endpoint().Close(ctx) // It is closed already, or there is an earlier error.
+		j.windows.Release()
 	}
 	if j.world != nil {
 		err = j.world.freeAll()

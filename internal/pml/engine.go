@@ -133,4 +133,8 @@ func (e *Engine) wait(ctx context.Context, ev *btl.Event) error {
 	return e.ep.Wait(ctx, ev)
 }
 
+// WaitLocked is the endpoint's Wait, counted in [Engine.Waited]. It alone of the
+// exported functions expects the lock held.
+func (e *Engine) WaitLocked(ctx context.Context, ev *btl.Event) error { return e.wait(ctx, ev) }
+
 func (e *Engine) addWait(since time.Time) { e.waited += time.Since(since) }

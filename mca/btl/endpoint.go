@@ -25,6 +25,9 @@ const (
 	kindMessage
 	kindOffer
 	kindRecall
+	kindAccess
+	kindAnswer
+	kindNotify
 
 	// FirstKind is the lowest kind that a user of the framework may handle.
 	FirstKind Kind = 32
@@ -57,21 +60,21 @@ type Endpoint struct {
 
 	waiting
 	sleeping
-	pace       pace
-	ports      []*port
-	busy       []*Peer // those with something queued
-	failing    []*Peer // those whose failure is yet to be acted on
-	spare      list[Frame, *Frame]
-	transfers  transfers
-	memory     memory
-	inbox      inbox
-	scratch    [TicketSize]byte // for building a body that is copied at once
-	watcher    *watcher
-	job        Job
-	notices    []string
-	onFail     []func(*Peer, error)
-	onAudit    []func()
-	onNotified func(uint64)
+	pace      pace
+	ports     []*port
+	busy      []*Peer // those with something queued
+	failing   []*Peer // those whose failure is yet to be acted on
+	spare     list[Frame, *Frame]
+	transfers transfers
+	memory    memory
+	inbox     inbox
+	scratch   [TicketSize]byte // for building a body that is copied at once
+	watcher   *watcher
+	job       Job
+	notices   []string
+	onFail    []func(*Peer, error)
+	onAudit   []func()
+	oneSided  oneSided
 
 	closed     bool
 	life       context.Context // ends at Close
@@ -111,7 +114,13 @@ func newEndpoint() *Endpoint {
 		kindMessage: e.inbox.onMessage,
 		kindOffer:   e.inbox.onOffer,
 		kindRecall:  e.inbox.onRecall,
+		kindAccess:  (*Peer).onAccess,
+		kindAnswer:  (*Peer).onAnswer,
+		kindNotify:  (*Peer).onNotify,
 	})
+	e.oneSided = oneSided{regions: map[uint64]*Region{}, accesses: map[uint64]*Access{}}
+	e.OnFail(e.oneSided.onFail)
+	e.OnAudit(e.oneSided.audit)
 	e.OnFail(e.inbox.onFail)
 	e.OnAudit(func() { e.inbox.audit(e) })
 	return e

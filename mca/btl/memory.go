@@ -22,24 +22,24 @@ type memory struct {
 	closed  bool
 }
 
-// region is a range of some process's addresses.
-type region struct {
+// span is a range of some process's addresses.
+type span struct {
 	start uint64
 	size  int
 }
 
-func (r region) compare(address uint64) int {
+func (r span) compare(address uint64) int {
 	if address >= r.start && address-r.start < uint64(r.size) {
 		return 0
 	}
 	return cmp.Compare(r.start, address)
 }
 
-func (r region) holds(address uint64, n int) bool { return uint64(n) <= r.start+uint64(r.size)-address }
+func (r span) holds(address uint64, n int) bool { return uint64(n) <= r.start+uint64(r.size)-address }
 
 // arena is a segment of ours.
 type arena struct {
-	region
+	span
 	segment *shmem.Segment
 	used    int
 	blocks  int
@@ -48,7 +48,7 @@ type arena struct {
 
 // mapping is a segment of a peer's.
 type mapping struct {
-	region
+	span
 	segment *shmem.Segment
 	bytes   []byte
 }
@@ -114,7 +114,7 @@ func (e *Endpoint) newArena(size int, shared bool) (*arena, error) {
 		return nil, err
 	}
 	m := &e.memory
-	a := &arena{region: region{datatype.Address(segment.Bytes()), size}, segment: segment, told: map[*Peer]uint64{}}
+	a := &arena{span: span{datatype.Address(segment.Bytes()), size}, segment: segment, told: map[*Peer]uint64{}}
 	i, _ := slices.BinarySearchFunc(m.arenas, a.start, (*arena).compare)
 	m.arenas = slices.Insert(m.arenas, i, a)
 	if shared {
@@ -211,7 +211,7 @@ func (p *Peer) onMap(h Header, body []byte) {
 		return
 	}
 	i, _ := slices.BinarySearchFunc(p.mapped, h.B, mapping.compare)
-	p.mapped = slices.Insert(p.mapped, i, mapping{region{h.B, len(segment.Bytes())}, segment, segment.Bytes()})
+	p.mapped = slices.Insert(p.mapped, i, mapping{span{h.B, len(segment.Bytes())}, segment, segment.Bytes()})
 }
 
 func (p *Peer) onUnmap(h Header, _ []byte) {

@@ -27,6 +27,7 @@ type Peer struct {
 	busy    bool  // it is in e.busy
 	watched bool
 	tasks   list[task, *task] // parts of large transfers
+	waiting list[queuedOp, *queuedOp]
 	copier  Copier
 	rdma    RDMA
 	chooser chooser
@@ -172,7 +173,7 @@ func (p *Peer) advance() (events int) {
 	if t := p.tasks.head; t != nil && t.step() {
 		events++
 	}
-	return events
+	return events + p.postWaiting()
 }
 
 // advanceAll advances each busy peer, and forgets those with nothing left.
@@ -181,7 +182,7 @@ func (e *Endpoint) advanceAll() (events int) {
 		events += e.busy[i].advance()
 	}
 	e.busy = slices.DeleteFunc(e.busy, func(p *Peer) bool {
-		p.busy = p.frames.head != nil || p.tasks.head != nil
+		p.busy = p.frames.head != nil || p.tasks.head != nil || p.waiting.head != nil
 		return !p.busy
 	})
 	return events
@@ -258,7 +259,7 @@ func (p *Peer) end(err error) {
 	for p.frames.head != nil {
 		p.finish(p.frames.head, err)
 	}
-	p.tasks = list[task, *task]{}
+	p.tasks, p.waiting = list[task, *task]{}, list[queuedOp, *queuedOp]{}
 	p.e.transfers.fail(p, err)
 	for _, f := range p.e.onFail {
 		f(p, err)

@@ -77,10 +77,5 @@ type Op struct {
 
 // Notified reports that a put with a notification has landed.
 func (s *Sink) Notified(data uint64) {
-	if s.e.onNotified != nil {
-		s.e.onNotified(data)
-	}
+	s.e.oneSided.notify(data&(1<<tagBits-1), data>>tagBits)
 }
-
-// OnNotified sets the function that receives the data of notifying puts.
-func (e *Endpoint) OnNotified(f func(data uint64)) { e.onNotified = f }
