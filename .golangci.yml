@@ -63,7 +63,7 @@ linters:
             - { pkg: github.com/gomca/gomca/mca/pmi, desc: btl works without wire-up }
             - { pkg: github.com/gomca/gomca/mca/coll, desc: coll lies above }
         mca:
-          files: ["**/mca/**", "${base-path}/fabric/**", "**/mad/**", "!$test"]
+          files: ["**/mca/**", "${base-path}/fabric/**", "**/mad/**", "!$test", "!**/colltest/**"]
           deny:
             - { pkg: github.com/gomca/gomca/mpi, desc: the runtime lies above }
             - { pkg: github.com/gomca/gomca/internal/pml, desc: the runtime lies above }

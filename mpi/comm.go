@@ -1,21 +1,22 @@
 package mpi
 
 import (
-	"context"
+	"sync"
 
 	"github.com/gomca/gomca/internal/pml"
+	"github.com/gomca/gomca/mca/coll"
 )
 
 // Comm is a communicator: a group of ranks, with a space of messages of its own.
 // It is safe for concurrent use.
 type Comm struct {
-	p2p *pml.Comm
-	job *job
-}
+	p2p  *pml.Comm
+	coll *coll.Comm
+	job  *job
 
-func (j *job) newComm(_ context.Context, p2p *pml.Comm, name string) (*Comm, error) {
-	p2p.Name, p2p.Shadow.Name = name, name
-	return &Comm{p2p: p2p, job: j}, nil
+	retiring sync.Once
+	retired  chan struct{} // closed when its collectives are over and freed
+	outcome  error         // of those, from then on
 }
 
 // Rank returns this rank's number in the communicator, from 0.
@@ -33,14 +34,22 @@ func (c *Comm) Transport(rank int) string {
 	return c.p2p.Peer(rank).Transport()
 }
 
-// Close frees the communicator. For the one from [Init] it waits until every
-// rank has called it, and then leaves the job: requests still under way end
-// with [ErrClosed], on every communicator.
+// Close frees the communicator. It counts as a collective, and reports the failure
+// of an earlier one if this rank has not been given that yet.
+//
+// For the communicator from [Init] it waits until every rank has called it, and
+// then leaves the job: requests still under way end with [ErrClosed], on every
+// communicator. For any other it returns at once, and requests run to their end;
+// a failure that comes to light later is reported when the job's is closed.
 func (c *Comm) Close() error {
 	if c == c.job.world {
 		return c.job.close()
 	}
-	return c.p2p.Free()
+	if err := c.p2p.Free(); err != nil {
+		return err
+	}
+	defer c.retire()
+	return c.coll.Unheard()
 }
 
 // Leave quits the job at once, without waiting for the other ranks, to which
@@ -55,17 +64,3 @@ func (c *Comm) Leave() {
 // Abort prints the reason and ends every rank of the job, with the given status
 // where the launcher allows, and never 0.
 func (c *Comm) Abort(status int, reason string) { c.job.abort(status, reason) }
-
-// lastCollective returns when every rank has called Close.
-func (c *Comm) lastCollective(ctx context.Context) error {
-	shadow := &Comm{p2p: c.p2p.Shadow}
-	for step, n := 1, c.Size(); step < n; step *= 2 {
-		if _, err := Sendrecv[byte](ctx, shadow, nil, (c.Rank()+step)%n, 0, nil, (c.Rank()+n-step)%n, 0); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// freeAll frees what the job's communicators hold, once the endpoint is closed.
-func (c *Comm) freeAll() error { return nil }

@@ -33,5 +33,8 @@
 // # Failure
 //
 // A call that needs a dead rank returns a [*PeerError]. A receive from
-// [AnySource] returns one once for each death.
+// [AnySource] returns one once for each death. Ranks that disagree about a
+// collective get a [*MismatchError], and if one's context ends inside a collective
+// the others get a [*WithdrawnError]. After any of the three, all collectives on
+// that communicator fail. Its messages, and other communicators, go on working.
 package mpi

@@ -3,6 +3,7 @@ package mpi
 import (
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/btl"
+	"github.com/gomca/gomca/mca/coll"
 )
 
 // PeerError reports that a rank has died or can no longer be reached. Its Rank
@@ -19,7 +20,20 @@ type TruncatedError = pml.TruncatedError
 // the types Sent and Wanted.
 type TypeError = pml.TypeError
 
+// MismatchError reports that two ranks disagree about a collective: about which
+// one it is, or its root, count or element type. It has the Index of the call on
+// its communicator, from 1, the two Ranks, and in Calls what each of them called.
+type MismatchError = coll.MismatchError
+
+// WithdrawnError reports that a Rank left a collective before its end, as when its
+// context ended. It has the Index of the call on its communicator, from 1, and in
+// words the Call and the Reason.
+type WithdrawnError = coll.WithdrawnError
+
 var (
+	// ErrConcurrent is the result of a blocking collective while another goroutine
+	// is inside one on the same communicator. The call has no effect.
+	ErrConcurrent = coll.ErrConcurrent
 	// ErrClosed is the result of using a communicator after Close.
 	ErrClosed = btl.ErrClosed
 	// ErrCanceled is the outcome of a request that [Request.Cancel] withdrew.

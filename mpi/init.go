@@ -15,6 +15,7 @@ import (
 	"github.com/gomca/gomca/mca"
 	_ "github.com/gomca/gomca/mca/all" // The components to choose from.
 	"github.com/gomca/gomca/mca/btl"
+	"github.com/gomca/gomca/mca/coll"
 	"github.com/gomca/gomca/mca/pmi"
 )
 
@@ -85,6 +86,7 @@ type job struct {
 	engine   *pml.Engine
 	windows  *osc.Engine
 	world    *Comm
+	comms    communicators
 	unwatch  func() // ends the handling of SIGQUIT
 	closed   atomic.Bool
 }
@@ -119,9 +121,10 @@ func (j *job) open(ctx context.Context) (err error) {
 	if j.engine, err = pml.Open(ctx, j.registry, config, err == nil && j.settings.report.Get()); err != nil {
 		return err
 	}
-	if j.world, err = j.newComm(ctx, j.engine.World(), "the world communicator"); err != nil {
+	if j.comms.stack, err = coll.Select(ctx, j.registry); err != nil {
 		return err
 	}
+	j.world = j.newComm(j.engine.World(), "the world communicator")
 	if ownsProcess {
 		j.unwatch = j.explainOnQuit()
 	}
@@ -166,7 +169,7 @@ func (j *job) close() error {
 		return ErrClosed
 	}
 	ctx := context.Background()
-	err := j.world.lastCollective(ctx)
+	err := j.meetToClose()
 	if err == nil && j.settings.report.Get() {
 		err = j.report(ctx)
 	}
@@ -193,14 +196,13 @@ func (j *job) release() (err error) {
 	if j.engine != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
 		defer cancel()
+		j.comms.stop(ctx)
 		_ = j.engine.Endpoint().Close(ctx) // It is closed already, or there is an earlier error.
+		j.comms.stop(context.Background())
 		j.windows.Release()
 	}
-	if j.world != nil {
-		err = j.world.freeAll()
-	}
 	if j.registry != nil {
-		err = errors.Join(err, j.registry.Close())
+		err = j.registry.Close()
 	}
 	return err
 }

@@ -1,7 +1,34 @@
 package mpi
 
-// Op is a reduction: it sets each dst[i] from a[i] and b[i].
+import (
+	"cmp"
+	"math"
+
+	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// Op is a reduction. It sets each dst[i] from a[i], which comes from the lower
+// ranks, and b[i]. It must be associative, but need not be commutative.
+//
+// It is called on any part of the buffers, with three slices of one length that it
+// must not keep. Dst may be a or b, so it must read both elements before it writes
+// the result. A non-blocking collective calls it from another goroutine.
 type Op[T any] func(dst, a, b []T)
+
+// byteOp is an Op as package coll calls it.
+type byteOp[T any] Op[T]
+
+func (op byteOp[T]) Reduce(dst, a, b []byte) {
+	op(datatype.Slice[T](dst), datatype.Slice[T](a), datatype.Slice[T](b))
+}
+
+func onBytes[T any](op Op[T]) coll.Op {
+	if op == nil {
+		return nil
+	}
+	return byteOp[T](op)
+}
 
 // Integer is any integer type.
 type Integer interface {
@@ -41,5 +68,66 @@ func Min[T Real](dst, a, b []T) {
 func Max[T Real](dst, a, b []T) {
 	for i := range dst {
 		dst[i] = max(a[i], b[i])
+	}
+}
+
+// BitAnd is the [Op] that keeps the bits that are set on all ranks.
+func BitAnd[T Integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] & b[i]
+	}
+}
+
+// BitOr is the [Op] that keeps the bits that are set on any rank.
+func BitOr[T Integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] | b[i]
+	}
+}
+
+// BitXor is the [Op] that keeps the bits that are set on an odd number of ranks.
+func BitXor[T Integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] ^ b[i]
+	}
+}
+
+// And is the [Op] that is true where all ranks' elements are.
+func And[T ~bool](dst, a, b []T) { BitAnd(datatype.Bytes(dst), datatype.Bytes(a), datatype.Bytes(b)) }
+
+// Or is the [Op] that is true where any rank's element is.
+func Or[T ~bool](dst, a, b []T) { BitOr(datatype.Bytes(dst), datatype.Bytes(a), datatype.Bytes(b)) }
+
+// Xor is the [Op] that is true where an odd number of ranks' elements are.
+func Xor[T ~bool](dst, a, b []T) { BitXor(datatype.Bytes(dst), datatype.Bytes(a), datatype.Bytes(b)) }
+
+// Loc is a value and where it is from, such as a rank or an index, for [MinLoc] and
+// [MaxLoc].
+type Loc[T Real] struct {
+	Value T
+	Index int
+}
+
+// MinLoc is the [Op] that takes the element with the least Value, and of equal ones
+// that with the lowest Index. A NaN wins, as in [Min].
+func MinLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, -1) }
+
+// MaxLoc is [MinLoc] for the greatest Value.
+func MaxLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, 1) }
+
+// pickLoc takes the element that lies further in a direction.
+func pickLoc[T Real](dst, a, b []Loc[T], direction int) {
+	for i := range dst {
+		x, y := a[i], b[i]
+		lead := cmp.Compare(y.Value, x.Value)
+		if math.IsNaN(float64(x.Value)) || math.IsNaN(float64(y.Value)) {
+			lead = -lead // A NaN compares as least, and wins either way.
+		} else {
+			lead *= direction
+		}
+		if lead > 0 || lead == 0 && y.Index < x.Index {
+			x = y
+		}
+		dst[i] = x
 	}
 }

@@ -32,11 +32,15 @@ type Comm struct {
 
 	// Name is what [Engine.Pending] calls the communicator.
 	Name string
-	// Shadow is a second communicator of the same ranks, for collectives.
+	// Shadow is a second communicator of the same ranks, for collectives. The
+	// world's has one too, for the ranks to meet in at the end if those have failed.
 	Shadow *Comm
 	// Activity, if not nil, gives [Engine.Pending] the operation that the
 	// communicator's requests serve. It is called with the endpoint locked.
 	Activity func() string
+	// Stalled, if not nil, is called now and then, with the endpoint locked, for
+	// each member that keeps an unmatched request or an Await waiting.
+	Stalled func(rank int)
 }
 
 type member struct {

@@ -81,6 +81,7 @@ func Open(ctx context.Context, r *mca.Registry, config btl.Config, timed bool) (
 		ep.OnAudit(e.audit)
 		e.world = e.newWorld()
 		e.world.Shadow = e.newWorld()
+		e.world.Shadow.Shadow = e.newWorld()
 		if setup != nil {
 			setup(ep)
 		}

@@ -3,6 +3,8 @@ package pml
 import (
 	"errors"
 	"fmt"
+
+	"github.com/gomca/gomca/internal/datatype"
 )
 
 var (
@@ -11,8 +13,8 @@ var (
 	// ErrRequestOver is the result of using a request whose outcome has been
 	// returned.
 	ErrRequestOver = errors.New("request's outcome has already been returned")
-
-	errUnwanted = errors.New("the receiver has closed the communicator")
+	// ErrUnwanted ends a send that waits for a receive which cannot come.
+	ErrUnwanted = errors.New("the receiver has closed the communicator")
 )
 
 // TruncatedError reports a message longer than the receive buffer, which holds
@@ -42,10 +44,13 @@ func (e *TypeError) Error() string {
 		e.Source, e.Tag, e.Sent, e.Wanted)
 }
 
-// SignatureError reports a message with another Op.Signature than the receive.
+// SignatureError reports a message with another Op.Signature than the receive,
+// or with another type where the signature is not zero.
 type SignatureError struct {
 	Source       int
 	Sent, Wanted uint64
+	// Type has the name and the size of the message's elements.
+	Type datatype.Type
 }
 
 // Error gives both signatures.

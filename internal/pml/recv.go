@@ -235,10 +235,11 @@ func (r *request) match(h btl.Header, n int) []byte {
 }
 
 func (r *request) mismatch(h btl.Header) error {
-	if h.C != r.signature {
-		return &SignatureError{Source: r.rank, Sent: h.C, Wanted: r.signature}
+	sent := r.e.types[uint32(h.B>>32)]
+	if h.C|r.signature != 0 {
+		return &SignatureError{Source: r.rank, Sent: h.C, Wanted: r.signature, Type: sent}
 	}
-	return &TypeError{Source: r.rank, Tag: r.status.Tag, Sent: r.e.types[uint32(h.B>>32)].Name, Wanted: r.typ.Name}
+	return &TypeError{Source: r.rank, Tag: r.status.Tag, Sent: sent.Name, Wanted: r.typ.Name}
 }
 
 // Probe waits for a message that a receive would match, and leaves it.

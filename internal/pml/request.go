@@ -110,7 +110,7 @@ func (r *request) explain(err error) error {
 	case errors.Is(err, btl.ErrRefused) && r.cause != nil:
 		return r.cause
 	case errors.Is(err, btl.ErrRefused):
-		return errUnwanted
+		return ErrUnwanted
 	case r.comm.members[r.rank].Err() != nil:
 		return r.comm.lost(r.rank)
 	}

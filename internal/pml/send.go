@@ -18,6 +18,8 @@ type Op struct {
 	Signature uint64
 	// Synchronous makes a send complete only once it has been matched.
 	Synchronous bool
+	// Urgent keeps the transport from holding an Isend back to gather it with others.
+	Urgent bool
 	// Target, if not nil, takes the place of a receive's Data.
 	Target Target
 }
@@ -52,7 +54,7 @@ func (c *Comm) Isend(op *Op) Request {
 	ep := c.e.ep
 	ep.Lock()
 	handle := Request{e: c.e}
-	if !c.sendNow(op, true) {
+	if !c.sendNow(op, !op.Urgent) {
 		handle = c.startSend(op).handle()
 	}
 	ep.Unlock()

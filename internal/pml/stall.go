@@ -16,6 +16,19 @@ func (e *Engine) audit() {
 	for r := range e.active {
 		if r.audits++; r.audits == 2 || r.audits%8 == 0 {
 			r.watch()
+			r.tellStalled()
+		}
+	}
+}
+
+func (r *request) tellStalled() {
+	switch {
+	case r.state == running || r.state == receiving || r.comm.Stalled == nil:
+	case r.state != awaiting:
+		r.comm.Stalled(r.rank)
+	case !r.ready():
+		for _, rank := range r.needs {
+			r.comm.Stalled(rank)
 		}
 	}
 }

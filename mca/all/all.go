@@ -11,6 +11,7 @@ import (
 	_ "github.com/gomca/gomca/mca/btl/self" // Each component adds itself to the catalogue.
 	_ "github.com/gomca/gomca/mca/btl/sm"
 	_ "github.com/gomca/gomca/mca/btl/tcp"
+	_ "github.com/gomca/gomca/mca/coll/tuned"
 	_ "github.com/gomca/gomca/mca/shmem/memfd" // each registers itself
 	_ "github.com/gomca/gomca/mca/shmem/mmap"
 	_ "github.com/gomca/gomca/mca/shmem/posix"

@@ -1,0 +1,183 @@
+package coll
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gomca/gomca/mca/btl"
+)
+
+// Comm runs the collectives of one communicator. It is safe for concurrent use.
+//
+// Calls are numbered in the order in which they are made. One that is refused,
+// for its arguments or because its context has ended, keeps its number: if all
+// ranks' calls are refused they still agree, and otherwise they find out. Once a
+// call has failed in any other way, all later ones fail too, on every rank.
+type Comm struct {
+	turns turns
+	news  news
+
+	// The rest belongs to the call whose turn it is.
+	top       Module
+	all       Group
+	call      Call
+	nested    []*Call
+	depth     int
+	envelope  Envelope
+	scratch   arena
+	transport Transport
+	history   history
+}
+
+// NewComm returns a communicator's collectives. It does not communicate.
+func (s *Stack) NewComm(t Transport) *Comm {
+	c := &Comm{transport: t, top: basic{}}
+	c.all = Group{comm: c, rank: t.Rank(), size: t.Size()}
+	c.news.failsAt.Store(math.MaxUint64)
+	if t.Size() > 1 {
+		for _, offer := range slices.Backward(s.offers) {
+			c.top = offer.Component.Open(&c.all, c.top)
+		}
+	}
+	t.Listen((*listener)(c))
+	return c
+}
+
+// Run makes a blocking call, after all earlier ones. It may change the call, but
+// does not keep it.
+func (c *Comm) Run(ctx context.Context, call *Call) error {
+	if !c.turns.tryEnter() {
+		turn, err := c.turns.enter(inForeground)
+		if err == nil {
+			err = c.awaitTurn(ctx, turn, inForeground)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.run(ctx, call, inForeground)
+}
+
+// Start gives a call its place in the order, and returns at once. The caller must
+// then call finish, which waits for the call's turn and runs it.
+func (c *Comm) Start(call Call) (finish func(context.Context) error) {
+	call.DstCounts, call.SrcCounts = slices.Clone(call.DstCounts), slices.Clone(call.SrcCounts)
+	turn, err := c.turns.enter(inBackground)
+	return func(ctx context.Context) error {
+		if err == nil {
+			err = c.awaitTurn(ctx, turn, inBackground)
+		}
+		if err != nil {
+			return err
+		}
+		return c.run(ctx, &call, inBackground)
+	}
+}
+
+// awaitTurn leaves a refused call in the queue if ctx ends first.
+func (c *Comm) awaitTurn(ctx context.Context, turn <-chan struct{}, m manner) error {
+	select {
+	case <-turn:
+		return nil
+	case <-ctx.Done():
+	}
+	if m == inForeground {
+		c.turns.demote()
+	}
+	go func() {
+		<-turn
+		c.begin(signature(refused), Byte)
+		c.turns.leave(inBackground)
+	}()
+	return ctx.Err()
+}
+
+var errPanic = errors.New("its reduction panicked")
+
+// run runs a call whose turn it is, and ends the turn.
+func (c *Comm) run(ctx context.Context, call *Call, m manner) (err error) {
+	length, err := call.check(c.all.rank, c.all.size)
+	if err != nil {
+		return c.refuse(fmt.Errorf("%v: %w", call.Kind, err), m)
+	} else if err := ctx.Err(); err != nil {
+		return c.refuse(err, m)
+	}
+	defer func() {
+		if err != nil {
+			err = c.fail(ctx, err)
+			c.news.heard.Store(true)
+		}
+		c.call = Call{}
+		c.scratch.reset()
+		c.turns.leave(m)
+	}()
+	if !c.begin(sign(call, length), call.Type) {
+		return btl.ErrClosed // The failure that is known takes its place.
+	}
+	c.call = *call
+	if overlap(call.Dst, call.Src) {
+		c.all.separate(&c.call)
+	}
+	err = errPanic
+	return c.top.Run(ctx, &c.all, &c.call)
+}
+
+func (c *Comm) refuse(err error, m manner) error {
+	c.begin(signature(refused), Byte)
+	c.turns.leave(m)
+	return err
+}
+
+// begin numbers a call, and reports whether it may run.
+func (c *Comm) begin(s signature, t *Type) bool {
+	c.envelope.Tag, c.envelope.Signature = int32(c.history.chain>>33), uint64(s)
+	if c.envelope.Type != t {
+		c.envelope.Type = t
+	}
+	return c.history.add(s, t) < c.news.failsAt.Load()
+}
+
+// Close makes later calls fail with [btl.ErrClosed], and returns at once. It is
+// called once, and the caller must then call finish.
+//
+// Finish waits for the calls under way and for every rank's Close, and then frees
+// the modules and abandons the transport. It returns nil if all ranks have made
+// the same calls and none has failed.
+func (c *Comm) Close() (finish func() error) {
+	turn, err := c.turns.enter(lastOfAll)
+	return func() error {
+		if err != nil {
+			return err
+		}
+		<-turn
+		ctx := context.Background()
+		if err = btl.ErrClosed; c.begin(signature(closing), Byte) {
+			err = disseminate(ctx, &c.all)
+		}
+		if err != nil {
+			err = c.fail(ctx, err)
+		}
+		c.transport.Abandon(btl.ErrClosed)
+		return errors.Join(err, c.top.Close())
+	}
+}
+
+// Stop makes the calls under way fail with [btl.ErrClosed], and Close's finish
+// too, without a word to the other ranks. It is for a rank that leaves the job.
+func (c *Comm) Stop() {
+	c.news.learn(failure{cause: btl.ErrClosed})
+	c.news.heard.Store(true)
+	c.transport.Abandon(btl.ErrClosed)
+}
+
+// Unheard returns the communicator's failure, unless a call or Unheard has
+// returned it before.
+func (c *Comm) Unheard() error {
+	if err := c.news.cause(); err != nil && !c.news.heard.Swap(true) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package coll
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/gomca/gomca/internal/order"
+)
+
+// signature is what the ranks must agree on in a call, but for the type: the
+// kind, the root and a count of bytes. An operation whose counts every rank knows
+// has a hash of them for a root.
+type signature uint64
+
+const (
+	kindBits   = 5
+	rootBits   = 19
+	lengthBits = 64 - kindBits - rootBits
+)
+
+func sign(c *Call, length int) signature {
+	root := uint64(c.Root)
+	if c.Kind.in(uncounted) {
+		length = 0
+	} else if c.Kind.in(sharedCounts) {
+		root = hashCounts(hashCounts(0, c.DstCounts), c.SrcCounts)
+	}
+	return signature(uint64(c.Kind) | root%(1<<rootBits)<<kindBits | uint64(length)<<(64-lengthBits))
+}
+
+func hashCounts(hash uint64, counts []int) uint64 {
+	for _, n := range counts {
+		hash = mix(hash ^ uint64(n))
+	}
+	return hash
+}
+
+// mix is a permutation of the 64-bit words that spreads each bit over all.
+func mix(x uint64) uint64 {
+	const odd = 0xd6e8feb86659fd93
+	x = (x ^ x>>32 + 1) * odd
+	return x ^ x>>32
+}
+
+func (s signature) kind() Kind { return Kind(s % (1 << kindBits)) }
+
+// describe puts a call into words, given its type's name and size.
+func (s signature) describe(typeName string, typeSize int) string {
+	kind, root := s.kind(), int(s>>kindBits%(1<<rootBits))
+	text := kind.String()
+	switch {
+	case kind == Barrier || kind >= closing:
+	case kind.in(uncounted):
+		text += " of " + typeName
+	default:
+		text += fmt.Sprintf(" of %d %s", int(s>>(64-lengthBits))/max(typeSize, 1), typeName)
+	}
+	if kind.in(rooted) {
+		text += fmt.Sprintf(" with root %d", root)
+	} else if kind.in(sharedCounts) {
+		text += fmt.Sprintf(" in all, with counts that hash to %#x", root)
+	}
+	return text
+}
+
+// Remembered is how many of its latest calls a rank can describe to another. A
+// module that lets a rank run further ahead, other than by messages, may leave a
+// [MismatchError] with only one side.
+const Remembered = 128
+
+// history numbers a communicator's calls from 1. Only the running call writes it,
+// and any goroutine may read it.
+type history struct {
+	latest  atomic.Uint64 // stored after its entry
+	chain   uint64        // of the latest call
+	entries [Remembered]entry
+}
+
+type entry struct {
+	signature atomic.Uint64
+	chain     atomic.Uint64 // a hash of this call and all before it
+	typ       atomic.Pointer[Type]
+}
+
+// record is a call as the history has it.
+type record struct {
+	signature signature
+	chain     uint64
+	typ       *Type
+}
+
+func (r record) String() string { return r.signature.describe(r.typ.Name, r.typ.Size) }
+
+// add returns the number of the new call.
+func (h *history) add(s signature, t *Type) uint64 {
+	index := h.latest.Load() + 1
+	h.chain = mix(h.chain ^ mix(uint64(s)) + uint64(t.ID))
+	e := &h.entries[index%Remembered]
+	order.Release64(&e.signature, uint64(s))
+	order.Release64(&e.chain, h.chain)
+	if e.typ.Load() != t {
+		e.typ.Store(t)
+	}
+	order.Release64(&h.latest, index)
+	return index
+}
+
+// find returns a call, unless it is yet to come or has been forgotten.
+func (h *history) find(index uint64) (r record, ok bool) {
+	if index == 0 || index > h.latest.Load() {
+		return r, false
+	}
+	e := &h.entries[index%Remembered]
+	r = record{signature(e.signature.Load()), e.chain.Load(), e.typ.Load()}
+	// The call after the latest may be overwriting its entry just now.
+	return r, h.latest.Load()+1-index < Remembered
+}
