@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/simd"
 	"github.com/gomca/gomca/mca/coll"
 )
 
@@ -31,66 +32,34 @@ func onBytes[T any](op Op[T]) coll.Op {
 }
 
 // Integer is any integer type.
-type Integer interface {
-	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
-}
+type Integer = simd.Integer
 
 // Real is any integer or floating-point type.
-type Real interface{ Integer | ~float32 | ~float64 }
+type Real = simd.Real
 
 // Number is any integer, floating-point or complex type.
-type Number interface {
-	Real | ~complex64 | ~complex128
-}
+type Number = simd.Number
 
-// Sum is the [Op] that adds.
-func Sum[T Number](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = a[i] + b[i]
-	}
-}
+// Sum is the [Op] that adds. Integers wrap around.
+func Sum[T Number](dst, a, b []T) { simd.Sum(dst, a, b) }
 
-// Prod is the [Op] that multiplies.
-func Prod[T Number](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
-	}
-}
+// Prod is the [Op] that multiplies. Integers wrap around.
+func Prod[T Number](dst, a, b []T) { simd.Prod(dst, a, b) }
 
-// Min is the [Op] that takes the lesser.
-func Min[T Real](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = min(a[i], b[i])
-	}
-}
+// Min is the [Op] of Go's min: a NaN wins, and -0 is less than 0.
+func Min[T Real](dst, a, b []T) { simd.Min(dst, a, b) }
 
-// Max is the [Op] that takes the greater.
-func Max[T Real](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = max(a[i], b[i])
-	}
-}
+// Max is the [Op] of Go's max: a NaN wins, and 0 is greater than -0.
+func Max[T Real](dst, a, b []T) { simd.Max(dst, a, b) }
 
 // BitAnd is the [Op] that keeps the bits that are set on all ranks.
-func BitAnd[T Integer](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = a[i] & b[i]
-	}
-}
+func BitAnd[T Integer](dst, a, b []T) { simd.And(dst, a, b) }
 
 // BitOr is the [Op] that keeps the bits that are set on any rank.
-func BitOr[T Integer](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = a[i] | b[i]
-	}
-}
+func BitOr[T Integer](dst, a, b []T) { simd.Or(dst, a, b) }
 
 // BitXor is the [Op] that keeps the bits that are set on an odd number of ranks.
-func BitXor[T Integer](dst, a, b []T) {
-	for i := range dst {
-		dst[i] = a[i] ^ b[i]
-	}
-}
+func BitXor[T Integer](dst, a, b []T) { simd.Xor(dst, a, b) }
 
 // And is the [Op] that is true where all ranks' elements are.
 func And[T ~bool](dst, a, b []T) { BitAnd(datatype.Bytes(dst), datatype.Bytes(a), datatype.Bytes(b)) }

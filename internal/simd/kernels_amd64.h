@@ -1,0 +1,35 @@
+// The kernels that AVX-512 and AVX2 share, as a chain with the commonest first.
+//
+// A kernel loads a vector of a into V0 and one of b into V1, and stores what its
+// body leaves in V0. In Go's order of operands x86's first, whose NaN wins, is the
+// second to last.
+
+KERNEL(const_opSum+const_laneFloat64, sumF64, notSumF64, ONE(VADDPD))
+KERNEL(const_opSum+const_laneFloat32, sumF32, notSumF32, ONE(VADDPS))
+KERNEL(const_opSum+8, sum64, notSum64, ONE(VPADDQ))
+KERNEL(const_opSum+4, sum32, notSum32, ONE(VPADDD))
+KERNEL(const_opMax+const_laneFloat64, maxF64, notMaxF64, EXTREME(VMAXPD, VANDPD, VCMPPD, VADDPD, VBLENDVPD))
+KERNEL(const_opMin+const_laneFloat64, minF64, notMinF64, EXTREME(VMINPD, VORPD, VCMPPD, VADDPD, VBLENDVPD))
+KERNEL(const_opMax+const_laneFloat32, maxF32, notMaxF32, EXTREME(VMAXPS, VANDPS, VCMPPS, VADDPS, VBLENDVPS))
+KERNEL(const_opMin+const_laneFloat32, minF32, notMinF32, EXTREME(VMINPS, VORPS, VCMPPS, VADDPS, VBLENDVPS))
+KERNEL(const_opAnd, and, notAnd, ONE(VANDPS))
+KERNEL(const_opOr, or, notOr, ONE(VORPS))
+KERNEL(const_opXor, xor, notXor, ONE(VXORPS))
+KERNEL(const_opProd+const_laneFloat64, prodF64, notProdF64, ONE(VMULPD))
+KERNEL(const_opProd+const_laneFloat32, prodF32, notProdF32, ONE(VMULPS))
+KERNEL(const_opProd+4, prod32, notProd32, ONE(VPMULLD))
+KERNEL(const_opProd+2, prod16, notProd16, ONE(VPMULLW))
+KERNEL(const_opSum+2, sum16, notSum16, ONE(VPADDW))
+KERNEL(const_opSum+1, sum8, notSum8, ONE(VPADDB))
+KERNEL(const_opMax+4, max32, notMax32, ONE(VPMAXSD))
+KERNEL(const_opMin+4, min32, notMin32, ONE(VPMINSD))
+KERNEL(const_opMax+2, max16, notMax16, ONE(VPMAXSW))
+KERNEL(const_opMin+2, min16, notMin16, ONE(VPMINSW))
+KERNEL(const_opMax+1, max8, notMax8, ONE(VPMAXSB))
+KERNEL(const_opMin+1, min8, notMin8, ONE(VPMINSB))
+KERNEL(const_opMax+const_laneUnsigned+4, maxU32, notMaxU32, ONE(VPMAXUD))
+KERNEL(const_opMin+const_laneUnsigned+4, minU32, notMinU32, ONE(VPMINUD))
+KERNEL(const_opMax+const_laneUnsigned+2, maxU16, notMaxU16, ONE(VPMAXUW))
+KERNEL(const_opMin+const_laneUnsigned+2, minU16, notMinU16, ONE(VPMINUW))
+KERNEL(const_opMax+const_laneUnsigned+1, maxU8, notMaxU8, ONE(VPMAXUB))
+KERNEL(const_opMin+const_laneUnsigned+1, minU8, notMinU8, ONE(VPMINUB))

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package simd
+
+import "unsafe"
+
+func run(int, unsafe.Pointer, unsafe.Pointer, unsafe.Pointer, int) int { return 0 }
