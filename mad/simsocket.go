@@ -10,12 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	simBatch = 16
-	// simSpins is how often an empty socket is tried before sleeping on it: for
-	// about as long as ibsim takes over a batch.
-	simSpins = 200
-)
+const simBatch = 16
 
 // simPacket is one datagram of ibsim's data socket.
 type simPacket [simMAD + Size]byte
@@ -133,7 +128,7 @@ func (s *simSocket) receive() (*simPacket, error) {
 func (s *simSocket) fill() error {
 	s.receiving.Lock()
 	defer s.receiving.Unlock()
-	for spins := 0; !s.closed.Load(); spins++ {
+	for !s.closed.Load() {
 		n, errno := s.in.try(unix.SYS_RECVMMSG, s.fd, simBatch)
 		switch {
 		case errno == 0:
@@ -141,10 +136,9 @@ func (s *simSocket) fill() error {
 			return nil
 		case errno != unix.EAGAIN:
 			return errno
-		case spins >= simSpins:
-			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, -1); err != nil && !errors.Is(err, unix.EINTR) {
-				return err
-			}
+		}
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, -1); err != nil && !errors.Is(err, unix.EINTR) {
+			return err
 		}
 	}
 	return ErrClosed
