@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/mcarun"
 )
 
@@ -18,7 +19,7 @@ func TestJob(t *testing.T) {
 	heat := mcarun.Build(t, "examples/heat")
 	picture := filepath.Join(t.TempDir(), "heat.png")
 	// A size that neither 3 nor 4 divides gives strips of unequal heights.
-	args := []string{"-size", "41", "-o", picture}
+	args := []string{"-size", "41", "-tolerance", "0.05", "-o", picture}
 	result := regexp.MustCompile(`settled in \d+ steps\nchecksum [0-9a-f]{16}\n`)
 	serial := result.FindString(heat.Run(t, 1, args...))
 	require.NotEmpty(t, serial)
@@ -31,6 +32,10 @@ func TestJob(t *testing.T) {
 	t.Run("3 ranks", func(t *testing.T) { sameBits(t, heat, "sm", 3) })
 	t.Run("4 ranks", func(t *testing.T) { sameBits(t, heat, "sm", 4) })
 	t.Run("tcp", func(t *testing.T) { sameBits(t, heat, "tcp", 4) })
+	t.Run("ofi", func(t *testing.T) {
+		testenv.Program(t, "fi_info") // It comes with libfabric.
+		sameBits(t, heat, "ofi", 4)
+	})
 
 	t.Run("picture", func(t *testing.T) {
 		f, err := os.Open(picture)

@@ -16,6 +16,7 @@ import (
 	"hash/fnv"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/term"
@@ -50,17 +51,11 @@ func run(ctx context.Context, world *mpi.Comm) error {
 	}
 	elapsed := time.Since(start)
 
-	if world.Rank() != 0 {
-		return mpi.Send(ctx, world, s.own(), 0, 0)
+	strips, err := mpi.GatherValue(ctx, world, s.own(), 0)
+	if err != nil || world.Rank() != 0 {
+		return err
 	}
-	plate := s.own()
-	for rank := 1; rank < world.Size(); rank++ {
-		rows, _, err := mpi.RecvSlice[float64](ctx, world, rank, 0)
-		if err != nil {
-			return err
-		}
-		plate = append(plate, rows...)
-	}
+	plate := slices.Concat(strips...)
 	checksum := fnv.New64a()
 	if err := binary.Write(checksum, binary.LittleEndian, plate); err != nil {
 		return err

@@ -51,11 +51,13 @@ func (s *strip) step() (change float64) {
 		above, row, below := s.row(y-1), s.row(y), s.row(y+1)
 		next, heated := s.next[y*s.columns:], s.heated[y*s.columns:]
 		for x := 1; x < len(row)-1; x++ {
-			if !heated[x] {
-				next[x] = (above[x] + below[x] + row[x-1] + row[x+1]) / 4
-				if d := math.Abs(next[x] - row[x]); d > change {
-					change = d
-				}
+			degrees := (above[x] + below[x] + row[x-1] + row[x+1]) / 4
+			if heated[x] {
+				degrees = row[x]
+			}
+			next[x] = degrees
+			if d := math.Abs(degrees - row[x]); d > change {
+				change = d
 			}
 		}
 	}
