@@ -57,11 +57,11 @@ var (
 	ompiNoCMA   = mode(openMPI, "ob1-copy", ob1+"OMPI_MCA_smsc=^cma")
 	ompiOverUCX = mode(openMPI, "ucx", ompiUCX+ucxSM)
 	mpichShm    = mode(mpich, "shm", "MPIR_CVAR_CH4_NETMOD=ofi")
+	mpichUCX    = mode(mpich, "ucx", noLocal+ucxSM+"MPIR_CVAR_CH4_NETMOD=ucx")
 
 	smModes = []contender{
-		ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm,
+		ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm, mpichUCX,
 		mode(mpich, "shm-copy", "MPIR_CVAR_CH4_NETMOD=ofi MPIR_CVAR_CH4_CMA_ENABLE=0"),
-		mode(mpich, "ucx", noLocal+ucxSM+"MPIR_CVAR_CH4_NETMOD=ucx"),
 	}
 	tcpModes = []contender{
 		mode(openMPI, "ob1", "OMPI_MCA_pml=ob1 OMPI_MCA_btl=tcp,self OMPI_MCA_osc=^ucx"),

@@ -8,6 +8,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -34,6 +35,9 @@ var (
 	limit     = flag.Duration("limit", 45*time.Second, "take no more samples for a section after this long")
 	both      = flag.Bool("both", false, "until the limit, wait for the cores to have been both near and far")
 	verbose   = flag.Bool("v", false, "print every mode's time, not only the best")
+	save      = flag.Bool("save", false, "keep the samples in bench/samples, in place of the section's old ones, and rewrite the manual")
+	more      = flag.Bool("more", false, "as -save, but take only the samples that the kept ones lack")
+	docsOnly  = flag.Bool("docs", false, "only rewrite the manual from the kept samples")
 	buildOnly = flag.Bool("build", false, "only install the peers and build the programs")
 )
 
@@ -74,23 +78,50 @@ func run(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
+	if *docsOnly {
+		return writeManual(w.root, map[string]string{})
+	}
 	if err := w.build(ctx); err != nil || *buildOnly {
 		return err
 	}
 	for _, s := range chosen {
-		r := race{section: s, samples: *samples, box: *box, limit: *limit, both: *both, results: newResults()}
-		if err := r.run(ctx, w); err != nil {
-			return err
+		if err := compare(ctx, w, s); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		if err := r.results.print(os.Stdout, s, *verbose); err != nil {
+	}
+	if !*save && !*more {
+		return nil
+	}
+	host, err := describeHost(ctx, w)
+	if err != nil {
+		return err
+	}
+	return writeManual(w.root, map[string]string{"host": host})
+}
+
+func compare(ctx context.Context, w *workshop, s section) (err error) {
+	r := race{section: s, samples: *samples, box: *box, limit: *limit, both: *both, results: newResults()}
+	file := samplesFile(w.root, s)
+	if *more {
+		if r.results, err = load(file); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := r.run(ctx, w); err != nil {
+		return err
+	}
+	if err := r.results.print(os.Stdout, s, *verbose); err != nil || !*save && !*more {
+		return err
+	}
+	return r.results.save(file)
 }
 
 // choose returns the named sections, as the options have changed them.
 func choose(names []string) (chosen []section, err error) {
+	changed := only.Values != nil || sizes.Values != nil || buffers.Values != nil || peers.Values != nil || *bind != "" || *ranks != 0
+	if changed && (*save || *more) {
+		return nil, errors.New("the manual holds sections as they are: -save and -more go with no option that changes them")
+	}
 	if len(names) == 0 {
 		names = []string{"sm"}
 	}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/gomca/gomca/internal/trial"
@@ -21,20 +23,26 @@ func label(c trial.Case) string {
 	return text
 }
 
+func (r row) columns() []string {
+	return []string{
+		label(r.Case), string(r.distance), trial.Time(r.ours.time), trial.Time(r.peer.time), r.peer.name,
+		times(r.ratio()), times(r.multiple.time / r.ours.time),
+	}
+}
+
 // print writes a section's comparison, with every contender's median if verbose.
 func (rs *results) print(out io.Writer, s section, verbose bool) error {
 	rows := rs.rows()
 	names := slices.Sorted(maps.Keys(rs.roles))
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "== %s: %s\ncase\tcores\tgomca\tbest peer\tratio\tmode\tmultiple", s.name, s.title)
+	fmt.Fprintf(w, "== %s: %s\ncase\tcores\tgomca\tbest peer\tmode\tratio\tmultiple", s.name, s.title)
 	for _, name := range names {
 		if verbose && name != gomca {
 			fmt.Fprintf(w, "\t%s", name)
 		}
 	}
 	for _, r := range rows {
-		fmt.Fprintf(w, "\n%s\t%s\t%s\t%s\t%s\t%s\t%s", label(r.Case), r.distance, trial.Time(r.ours.time),
-			trial.Time(r.peer.time), times(r.ratio()), r.peer.name, times(r.multiple.time/r.ours.time))
+		fmt.Fprint(w, "\n", strings.Join(r.columns(), "\t"))
 		for _, name := range names {
 			if verbose && name != gomca {
 				fmt.Fprintf(w, "\t%s", trial.Time(trial.Median(rs.times[r.cell][name])))
@@ -42,17 +50,16 @@ func (rs *results) print(out io.Writer, s section, verbose bool) error {
 		}
 	}
 	fmt.Fprintln(w)
-	for _, d := range []distance{near, far} {
+	for _, d := range distances {
 		if sum := summarize(rows, at(d)); sum.rows > 0 {
 			fmt.Fprintf(w, "%s: geometric mean %s (multiple %s) over %d of %d cases; worst %s, %s\n", d, times(sum.mean),
 				times(sum.meanMultiple), sum.rows, len(rs.cases), times(sum.worst.ratio()), label(sum.worst.Case))
 		}
 	}
 	for _, pair := range cliffs(rows) {
-		fmt.Fprintf(w, "cliff, cores %s: %s takes %s, and %v only %s\n", pair[0].distance, label(pair[0].Case),
-			trial.Time(pair[0].ours.time), pair[1].Size, trial.Time(pair[1].ours.time))
+		fmt.Fprintln(w, "cliff:", describeCliff(pair))
 	}
-	fmt.Fprintf(w, "%d samples; %s\n\n", len(rs.records), rs.distances())
+	fmt.Fprintf(w, "samples: %s\n\n", rs.distances())
 	return w.Flush()
 }
 
@@ -66,6 +73,9 @@ func (rs *results) distances() (text string) {
 		if len(trips[d]) > 0 {
 			text += fmt.Sprintf("%d %s (round trip %s), ", len(trips[d]), d, trial.Time(trial.Median(trips[d])))
 		}
+	}
+	if n := len(trips[either]); n > 0 {
+		return strconv.Itoa(n)
 	}
 	return text + fmt.Sprintf("%d dropped", len(trips[unclear]))
 }

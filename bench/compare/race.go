@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -42,6 +44,9 @@ func (r *race) run(ctx context.Context, w *workshop) (err error) {
 	}
 	cases := trial.Cases(r.ops, r.sizes, r.buffers)
 	live := term.IsTerminal(int(os.Stderr.Fd()))
+	if live {
+		defer fmt.Fprint(os.Stderr, "\x1b[K")
+	}
 	for round := 1; !r.complete(cases); round++ {
 		before := len(r.results.records)
 		for _, c := range cases {
@@ -72,7 +77,12 @@ func (r *race) start(ctx context.Context, w *workshop) error {
 		r.gauge, err = startJob(ctx, w, gomcaDefault, 2, "core", r.box)
 		return err
 	})
+	checksums := make(map[string]string)
 	for i, c := range r.contenders {
+		if r.runs > 0 {
+			r.samplers[i] = &whole{c, w, r.ranks, r.bind, checksums}
+			continue
+		}
 		group.Go(func() error {
 			j, err := startJob(ctx, w, c, r.ranks, r.bind, r.box)
 			if err != nil {
@@ -109,15 +119,15 @@ func (r *race) heat(ctx context.Context, c trial.Case) error {
 		if err != nil {
 			return fmt.Errorf("%s, %s of %v: %w", who.name, c.Op, c.Size, err)
 		}
-		r.results.add(record{c, who.name, who.role, s.Each, s.Before, s.After})
-		r.now = classify(s.After)
+		r.results.add(record{c, who.name, who.role, math.Round(s.Each*100) / 100, math.Round(s.Before), math.Round(s.After)})
+		r.now = classify(math.Round(s.After))
 	}
 	return nil
 }
 
 // take returns a sample with its distances. Two ranks measure those themselves.
 func (r *race) take(ctx context.Context, from sampler, c trial.Case) (trial.Sample, error) {
-	if _, isJob := from.(*job); isJob && r.ranks == 2 {
+	if r.anyDistance || r.runs == 0 && r.ranks == 2 {
 		return from.take(ctx, c)
 	}
 	before, err := r.measure()
@@ -147,7 +157,7 @@ func (r *race) needs(at cell, who contender) bool {
 	if len(times) >= 2 && who.role != ours && slices.Min(times) > behind*r.results.best(at, who.role).time {
 		return false
 	}
-	return len(times) < r.samples
+	return len(times) < cmp.Or(r.runs, r.samples)
 }
 
 func (r *race) complete(cases []trial.Case) bool {
@@ -155,7 +165,7 @@ func (r *race) complete(cases []trial.Case) bool {
 		done := func(d distance) bool {
 			return !slices.ContainsFunc(r.contenders, func(who contender) bool { return r.needs(cell{c, d}, who) })
 		}
-		if isNear, isFar := done(near), done(far); !isNear && !isFar || r.both && isNear != isFar {
+		if isNear, isFar := done(near), done(far); !isNear && !isFar && !done(either) || r.both && isNear != isFar {
 			return false
 		}
 	}

@@ -25,14 +25,19 @@ type distance string
 const (
 	near    distance = "near" // the cores share a cache
 	far     distance = "far"
-	unclear distance = "" // the distance changed, or a rank lost its core
+	either  distance = "any" // it was not measured, since it does not matter
+	unclear distance = ""    // the distance changed, or a rank lost its core
 )
+
+var distances = []distance{near, far, either}
 
 // The bounds of far, in nanoseconds.
 var farFrom, farUpTo = 300.0, 2000.0
 
 func classify(roundTrip float64) distance {
 	switch {
+	case roundTrip == 0:
+		return either
 	case roundTrip < farFrom:
 		return near
 	case roundTrip < farUpTo:
@@ -106,7 +111,7 @@ func (r row) ratio() float64 { return r.peer.time / r.ours.time }
 // since the missing one might have been the fastest.
 func (rs *results) rows() (rows []row) {
 	for _, c := range rs.cases {
-		for _, d := range []distance{near, far} {
+		for _, d := range distances {
 			at := cell{c, d}
 			r := row{at, rs.best(at, ours), rs.best(at, peer, multiple), rs.best(at, multiple)}
 			if len(rs.times[at]) == len(rs.roles) && r.ours.name != "" && r.peer.name != "" {

@@ -16,10 +16,14 @@ type section struct {
 	ranks               int
 	bind                string // for every contender: "core" or "none"
 	busy                bool   // with a spinning process on each core
+	// runs, if set, makes the operations whole programs, and says how often to run them.
+	runs        int
+	anyDistance bool
+	plotted     bool
 }
 
 var (
-	headline = []string{"pingpong", "echo", "stream", "barrier", "bcast", "allreduce"}
+	headline = []string{"pingpong", "echo", "stream", "barrier", "bcast", "allreduce", "allgather", "alltoall"}
 	fewSizes = []trial.Size{8, 3000, 50000, 1 << 20}
 
 	onSM  = slices.Concat([]contender{gomcaDefault}, smModes)
@@ -32,16 +36,24 @@ func sections() []section {
 		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none",
 		ops: []string{"barrier", "allreduce", "ring"}, sizes: []trial.Size{8, 3000, 50000},
 	}
+	start := section{
+		contenders: []contender{gomcaDefault, ompiOB1, ompiDefault, mpichShm, mpichUCX}, bind: "none",
+		ops: []string{"start"}, runs: 3, anyDistance: true,
+	}
 	all := []section{
 		{
 			name: "sm", title: "Two ranks on sm", target: "2x; 2.5x against multiple; none under 0.95x",
-			contenders: slices.Concat(onSM, threaded(ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm)), ops: headline, sizes: trial.Sizes,
+			contenders: slices.Concat(onSM, threaded(ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm)), ops: headline, sizes: trial.Sizes, plotted: true,
 		},
 		{
 			name: "alloc", title: "`Alloc` memory, rewritten between sends", target: "3x",
 			contenders: onSM, ops: slices.DeleteFunc(slices.Clone(headline), func(op string) bool { return op == "barrier" }),
 			sizes:   []trial.Size{32 << 10, 50000, 300000, 1 << 20, 5000000, 16 << 20},
-			buffers: []trial.Buffers{trial.Alloc | trial.Rewrite},
+			buffers: []trial.Buffers{trial.Alloc | trial.Rewrite}, plotted: true,
+		},
+		{
+			name: "others", title: "The other collectives", contenders: onSM, sizes: fewSizes,
+			ops: []string{"reduce", "reducescatter", "scan", "exscan", "gather", "scatter"},
 		},
 		{
 			name: "buffers", title: "Unaligned, rewritten and cold buffers", contenders: onSM,
@@ -62,7 +74,7 @@ func sections() []section {
 		},
 		{
 			name: "tcp", title: "tcp: latency and large messages", target: "1x", contenders: onTCP,
-			ops: []string{"pingpong", "stream"}, sizes: []trial.Size{8, 3000, 50000, 300000, 1 << 20, 16 << 20},
+			ops: []string{"pingpong", "stream"}, sizes: []trial.Size{8, 3000, 50000, 300000, 1 << 20, 16 << 20}, plotted: true,
 		},
 		crowd.with("ranks8", "8 ranks", "2x; ring 1x", 8, false),
 		crowd.with("ranks32", "32 ranks", "2x; ring 1x", 32, false),
@@ -72,12 +84,25 @@ func sections() []section {
 			contenders: append(threaded(ompiYield, ompiOB1, mpichShm), gomcaDefault),
 			ops:        []string{"threads"}, sizes: []trial.Size{8, 3000, 50000},
 		},
+		start.with("start2", "Start to exit, 2 ranks", "10x", 2, false),
+		start.with("start32", "Start to exit, 32 ranks", "5x", 32, false),
+		{
+			name: "idle", title: "CPU time of a rank that waits 10 s", target: "under 100 ms",
+			contenders: []contender{gomcaDefault, ompiOB1, mpichShm}, ops: []string{"idle"}, runs: 1, anyDistance: true,
+		},
+		{
+			name: "programs", title: "`heat` and `sort`: time in communication", target: "1x",
+			contenders: []contender{gomcaDefault, ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm}, ops: []string{"heat", "sort"}, runs: 3,
+		},
 	}
 	for i := range all {
 		s := &all[i]
 		s.ranks = max(s.ranks, 2)
 		if s.bind == "" {
 			s.bind = "core"
+		}
+		if s.sizes == nil {
+			s.sizes = []trial.Size{0}
 		}
 		if s.buffers == nil {
 			s.buffers = []trial.Buffers{0}

@@ -22,6 +22,9 @@ type library struct{ compiler, launcher string }
 // programs exist in Go, in these directories, and in C, in bench/twin.
 var programs = map[string]string{
 	"mcabench": "cmd/mcabench",
+	"idle":     "internal/trial/idle",
+	"heat":     "examples/heat",
+	"sort":     "examples/sort",
 }
 
 func newWorkshop(ctx context.Context) (*workshop, error) {

@@ -72,10 +72,10 @@ static double distance(void) {
 static void sample(int driver, const struct operation *op, long bytes, int flags, long iterations) {
   block = bytes;
   lay(flags, count(op->send), count(op->recv), op->floats);
-  if (op->open) op->open();
   long warm_up = iterations / 4 + 2;
   seek(turn + warm_up + iterations);
   for (int k = 0; k < count(op->send); k++) fill(pattern_of(rank, k), src + k * block, block);
+  if (op->open) op->open();
 
   op->loop(warm_up);
   double before = distance(), start = now();
@@ -123,7 +123,8 @@ int main(int argc, char **argv) {
   if (level < wanted) die("MPI_THREAD_MULTIPLE", "not provided");
   peer = size - 1 - rank;
   serve(argv[2]);
-  close_window();
+  free_window(&data);
+  free_window(&words);
   MPI_Finalize();
   return 0;
 }

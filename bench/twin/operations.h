@@ -104,10 +104,11 @@ LOOP(reducescatter, MPI_Reduce_scatter_block(out(), dst, block / 8, MPI_DOUBLE, 
 LOOP(scan, MPI_Scan(out(), dst, block / 8, MPI_DOUBLE, MPI_SUM, WORLD))
 LOOP(exscan, MPI_Exscan(out(), dst, block / 8, MPI_DOUBLE, MPI_SUM, WORLD))
 
-static void close_window(void) {}
+#include "window.h"
 
 static struct pattern from_peer(int k) { return only_if(peer != rank, pattern_of(peer, k)); }
 static struct pattern from_lower(int k) { return only_if(peer < rank, pattern_of(peer, k)); }
+static struct pattern from_higher(int k) { return only_if(peer > rank, pattern_of(peer, k)); }
 static struct pattern from_previous(int k) { return pattern_of((rank + size - 1) % size, k); }
 static struct pattern from_root(int k) { return only_if(rank != root(), pattern_of(root(), k)); }
 static struct pattern from_each(int k) { return pattern_of(k, 0); }
@@ -137,5 +138,11 @@ static const struct operation operations[] = {
     {"reducescatter", reducescatter, own_total, .send = PER_RANK, .floats = 1},
     {"scan", scan, inclusive, .floats = 1},
     {"exscan", exscan, exclusive, .floats = 1},
+    {"put", put, from_lower, .floats = 1, .open = open_windows, .close = read_window},
+    {"get", get, from_higher, .floats = 1, .open = open_windows},
+    {"accumulate", accumulate, accumulated, .floats = 1, .open = open_windows, .close = read_window},
+    {"fetchadd", fetchadd, .open = open_windows},
+    {"cas", cas, .open = open_windows},
+    {"notify", notify, from_peer, .floats = 1, .messages = two, .open = open_windows, .close = read_window},
     {NULL},
 };

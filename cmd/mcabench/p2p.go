@@ -18,12 +18,12 @@ var pointToPoint = []*operation{
 	{
 		name: "echo", help: "the same, with each rank sending on what it has just received",
 		loop: echo, messages: func(*runner) int { return 2 },
-		want: func(r *runner, k int) pattern { return onlyIf(r.peer < r.rank, fromPeer(r, k)) },
+		want: fromLower,
 	},
 	{
 		name: "stream", help: "one of a burst of Isends to Irecvs: 64, or fewer above 64 KiB",
 		send: perBurst, recv: perBurst, loop: stream, messages: (*runner).burst,
-		want: func(r *runner, k int) pattern { return onlyIf(r.peer < r.rank, fromPeer(r, k)) },
+		want: fromLower,
 	},
 	{
 		name: "ring", help: "a Sendrecv on every rank, to the next and from the one before",
@@ -38,6 +38,8 @@ var pointToPoint = []*operation{
 }
 
 func fromPeer(r *runner, k int) pattern { return onlyIf(r.peer != r.rank, r.patternOf(r.peer, k)) }
+
+func fromLower(r *runner, k int) pattern { return onlyIf(r.peer < r.rank, fromPeer(r, k)) }
 
 // burst is how many messages a stream has under way: 4 MiB at most, but never
 // fewer than two.

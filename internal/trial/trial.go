@@ -63,21 +63,25 @@ type Case struct {
 	Buffers Buffers `json:"buffers"`
 }
 
-// Cases crosses operations with sizes and treatments. An operation whose size is
-// fixed appears once.
+// Cases crosses operations with sizes and treatments. What does not apply to an
+// operation is left out, and sizes round up to its elements.
 func Cases(ops []string, sizes []Size, buffers []Buffers) []Case {
 	var cases []Case
 	for _, op := range ops {
 		for _, b := range buffers {
 			for _, size := range sizes {
-				c := Case{op, size, b}
+				c, floats := Case{op, size, b}, (size+7)&^7
 				switch op {
 				case "barrier":
 					c = Case{Op: op}
 				case "fetchadd", "cas":
 					c = Case{Op: op, Size: 8}
-				case "allreduce", "reduce", "reducescatter", "scan", "exscan", "accumulate":
-					c.Size = (size + 7) &^ 7 // whole float64s
+				case "allreduce", "reduce", "reducescatter", "scan", "exscan", "put", "notify":
+					c.Size = floats
+				case "get": // Nothing is sent.
+					c.Size, c.Buffers = floats, b&^Rewrite
+				case "accumulate": // The check needs every term to be the same.
+					c.Size, c.Buffers = floats, b&^(Rewrite|Cold)
 				}
 				if !slices.Contains(cases, c) {
 					cases = append(cases, c)
