@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/gomca/gomca/internal/launch"
 	"github.com/gomca/gomca/mca"
@@ -55,15 +53,13 @@ func (o *options) run(ctx context.Context, args []string) error {
 		return err
 	}
 
-	building, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	program, err := launch.Find(building, args[0], os.Stderr)
-	stop()
+	program, err := launch.Find(ctx, args[0], os.Stderr)
 	if err != nil {
 		return err
 	}
 	defer program.Close()
 	job.Path = program.Path
-	if err = job.Run(); err != nil {
+	if err = job.Run(launch.CatchSignals()); err != nil {
 		if err := o.sweep(ctx); err != nil {
 			fmt.Fprintln(os.Stderr, "mcarun: cannot look for leftover shared memory:", err)
 		}

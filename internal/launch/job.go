@@ -59,18 +59,21 @@ func failf(status int, format string, args ...any) *Failure {
 	return &Failure{Status: status, Text: fmt.Sprintf(format, args...)}
 }
 
-// Run runs the job to its end. Meanwhile it takes this process's signals and
-// passes them on. It returns nil if every rank succeeded, and else a *Failure.
-// No rank outlives Run, or this process.
-func (j *Job) Run() error {
+// CatchSignals takes over, for good, the signals that a job acts on.
+func CatchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2,
 		unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE, unix.SIGWINCH)
 	if !signal.Ignored(unix.SIGHUP) { // as under nohup
 		signal.Notify(signals, unix.SIGHUP)
 	}
-	defer signal.Stop(signals)
+	return signals
+}
 
+// Run runs the job to its end, and passes on the signals from [CatchSignals]. It
+// returns nil if every rank succeeded, and else a *Failure. No rank outlives Run,
+// or this process.
+func (j *Job) Run(signals <-chan os.Signal) error {
 	// The kernel kills the ranks when the thread that forked them ends, and they
 	// inherit that thread's CPUs. So the job has a thread to itself, which ends
 	// with it.

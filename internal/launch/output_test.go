@@ -66,7 +66,7 @@ func TestRankZeroConversesWithATerminal(t *testing.T) {
 
 	done := make(chan error)
 	go func() {
-		done <- shellJob(2, `[ -t 1 ] || exit 0; printf '%s?' "$(stty size <&2)"; read -r x; echo "got $x"`, terminal, terminal).Run()
+		done <- shellJob(2, `[ -t 1 ] || exit 0; printf '%s?' "$(stty size <&2)"; read -r x; echo "got $x"`, terminal, terminal).Run(nil)
 	}()
 	screen := bufio.NewReader(user)
 	prompt, err := screen.ReadString('?')
@@ -87,7 +87,7 @@ func TestASlowReaderLosesNothingAndADaemonDelaysNothing(t *testing.T) {
 	done := make(chan error)
 	go func() {
 		defer w.Close()
-		done <- shellJob(1, "sleep 600 & seq 20000", os.Stdin, w).Run()
+		done <- shellJob(1, "sleep 600 & seq 20000", os.Stdin, w).Run(nil)
 	}()
 	time.Sleep(linger + linger/4)
 	go func() { assert.NoError(t, <-done) }()

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 
@@ -50,6 +51,8 @@ func Find(ctx context.Context, name string, stderr io.Writer) (*Program, error) 
 // Unlike "go build", that keeps the executable in the build cache, so only the
 // first run pays for linking.
 func build(ctx context.Context, name, dir, target string, stderr io.Writer) (*Program, error) {
+	ctx, stop := signal.NotifyContext(ctx, unix.SIGINT, unix.SIGTERM)
+	defer stop()
 	p, err := newBuildDir()
 	if err != nil {
 		return nil, failf(StatusCannotRun, "build %s: %v", name, err)
