@@ -37,9 +37,9 @@ type Selection[C Component] struct {
 // Query asks each component that the user's selection allows whether it can
 // run. The hint goes to every component, and means what the framework says.
 //
-// A bad setting of any parameter of the framework is an error. So is a
-// selection with no offer, or, in a framework marked [Multiple], one in which a
-// component that the user named cannot run: those are a [*SelectionError].
+// A bad setting of any parameter of the framework is an error. It is a
+// [*SelectionError] if there is no offer, if a component refuses a setting, or,
+// in a framework marked [Multiple], if one that the user named cannot run.
 func (f *Framework[C]) Query(ctx context.Context, r *Registry, hint string) (*Selection[C], error) {
 	instances, fl, err := f.prepare(ctx, r)
 	if err != nil {
@@ -76,7 +76,7 @@ func (f *Framework[C]) Query(ctx context.Context, r *Registry, hint string) (*Se
 	return s, nil
 }
 
-// ask queries one component. It fails only if the whole selection must.
+// ask queries one component. It fails only if the context has ended.
 func (s *Selection[C]) ask(ctx context.Context, in *instance[C], hint string, requested bool) error {
 	if in.failure != nil {
 		return s.reject(ctx, in.name, requested, "failed to load", in.failure)
@@ -94,15 +94,13 @@ func (s *Selection[C]) ask(ctx context.Context, in *instance[C], hint string, re
 }
 
 // reject records that a component is unavailable, and tells the user unless it
-// merely declined. It fails if the context has ended or a setting is at fault.
+// merely declined. It fails if the context has ended.
 func (s *Selection[C]) reject(ctx context.Context, name string, requested bool, step string, err error) error {
 	reason := err.Error()
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s %s: %w", s.framework, name, context.Cause(ctx))
-	case errors.Is(err, ErrDeclined):
-	case isValueError(err):
-		return fmt.Errorf("%s %s: %w", s.framework, name, err)
+	case errors.Is(err, ErrDeclined), refusesSetting(err):
 	default:
 		reason = step + ": " + reason
 		s.params.Warnf("%s %s: %s", s.framework, name, reason)
@@ -111,9 +109,14 @@ func (s *Selection[C]) reject(ctx context.Context, name string, requested bool, 
 	return nil
 }
 
+func refusesSetting(err error) bool { return isValueError(err) && !errors.Is(err, ErrDeclined) }
+
 // check reports whether the offers that remain satisfy the user.
 func (s *Selection[C]) check() error {
 	for _, v := range s.rejected {
+		if refusesSetting(v.Err) {
+			return s.Errorf("%s cannot honour a setting", v.Name)
+		}
 		if s.many && v.Requested {
 			return s.Errorf("%s was asked for, but cannot run", v.Name)
 		}

@@ -79,7 +79,7 @@ func TestRefusedSelections(t *testing.T) {
 		"btl=openib":                  "btl: no component can run",
 		"btl=fast btl_slow_limit=big": `btl_slow_limit = "big"`,
 		"btl_base_verbose=loud":       "not a verbosity",
-		"btl_mid_query=refuse":        `btl mid: btl_mid_limit = "4096" from default: too much for this host`,
+		"btl_mid_query=refuse":        `mid: unavailable: btl_mid_limit = "4096" from default: too much for this host`,
 	} {
 		_, err := btl.Query(t.Context(), registry(t, strings.Fields(settings)...), "")
 		assert.ErrorContains(t, err, want, settings)
