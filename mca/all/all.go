@@ -8,16 +8,16 @@
 package all
 
 import (
-	_ "github.com/gomca/gomca/mca/btl/self" // Each component adds itself to the catalogue.
+	// Each component adds itself to the catalogue.
+	_ "github.com/gomca/gomca/mca/btl/self"
 	_ "github.com/gomca/gomca/mca/btl/sm"
 	_ "github.com/gomca/gomca/mca/btl/tcp"
 	_ "github.com/gomca/gomca/mca/coll/tuned"
-	_ "github.com/gomca/gomca/mca/shmem/memfd" // each registers itself
-	_ "github.com/gomca/gomca/mca/shmem/mmap"
-	_ "github.com/gomca/gomca/mca/shmem/posix"
-	_ "github.com/gomca/gomca/mca/shmem/sysv"
-	// Each component adds itself to its framework's catalogue.
 	_ "github.com/gomca/gomca/mca/pmi/pmi1"
 	_ "github.com/gomca/gomca/mca/pmi/pmix"
 	_ "github.com/gomca/gomca/mca/pmi/singleton"
+	_ "github.com/gomca/gomca/mca/shmem/memfd"
+	_ "github.com/gomca/gomca/mca/shmem/mmap"
+	_ "github.com/gomca/gomca/mca/shmem/posix"
+	_ "github.com/gomca/gomca/mca/shmem/sysv"
 )

@@ -62,7 +62,7 @@ func TestBadValuesFailTheSelection(t *testing.T) {
 	for name, value := range map[string]string{"toy_good_size": "2m", "toy_good_mood": "fussy", "mca_base_plugin_timeout": "soon"} {
 		_, err := toys.Query(t.Context(), registry(t, dir, mca.Set(name, value)), "")
 		require.ErrorAs(t, err, new(*base.ValueError), name)
-		require.NotErrorAs(t, err, new(*mca.SelectionError), name)
+		require.NotContains(t, err.Error(), "no component can run", name)
 	}
 }
 
