@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/base"
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -96,7 +97,11 @@ func echo(ctx context.Context, c *Remote, data []byte, copies int) (*msgbuf.Buff
 func TestLargeMessagesPassUpToAParameter(t *testing.T) {
 	dir := install(t, "good")
 	c := remote(t, registry(t, dir), "good")
-	for _, size := range []int{5 << 20, 100 << 20} {
+	sizes := []int{5 << 20, 100 << 20}
+	if testenv.Race {
+		sizes = sizes[:1] // the detector needs gigabytes for the other
+	}
+	for _, size := range sizes {
 		data := bytes.Repeat([]byte("abcd"), size/4)
 		results, err := echo(t.Context(), c, data, 1)
 		require.NoError(t, err)
