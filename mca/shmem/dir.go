@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -30,15 +29,8 @@ func isRandomName(name string) bool {
 
 type dirModule struct {
 	FileMapper
-	dir string
-
-	mu    sync.Mutex
-	locks map[string]lock // by path, for the random names not yet unlinked
-}
-
-type lock struct {
-	fd    int
-	stamp uint64
+	host.Holds // the locks on files with random names
+	dir        string
 }
 
 // OpenDir returns a module whose segments are files. Those with random names go
@@ -49,7 +41,7 @@ func OpenDir(dir string) (Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &dirModule{dir: dir, locks: map[string]lock{}}, nil
+	return &dirModule{dir: dir}, nil
 }
 
 func (m *dirModule) Create(path string, size int) (Descriptor, error) {
@@ -64,9 +56,7 @@ func (m *dirModule) Create(path string, size int) (Descriptor, error) {
 	if err != nil {
 		return d, errors.Join(err, unix.Close(fd))
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.locks[path] = lock{fd, d.Stamp}
+	m.Add(path, d.Stamp, func() error { return errors.Join(removeFile(path, d.Stamp), unix.Close(fd)) })
 	return d, nil
 }
 
@@ -120,15 +110,11 @@ func fill(fd int, path string, size int) (Descriptor, error) {
 }
 
 func (m *dirModule) Unlink(d Descriptor) error {
-	m.mu.Lock()
-	held, ok := m.locks[d.Path]
-	delete(m.locks, d.Path)
-	m.mu.Unlock()
-	if ok {
-		defer unix.Close(held.fd)
+	if held, err := m.Release(d.Path, d.Stamp); held {
+		return err
 	}
-	// Unless the lock has kept the inode in use, a new file may have its number.
-	if !ok && d.ID != 0 {
+	// No lock has kept the inode in use, so a new file may have its number.
+	if d.ID != 0 {
 		if fd, err := host.Open(d.Path, reopenFlags); err == nil {
 			defer unix.Close(fd)
 			if !hasGeneration(fd, d) {
@@ -150,17 +136,6 @@ func removeFile(path string, inode uint64) error {
 		return &fs.PathError{Op: "unlink", Path: path, Err: err}
 	}
 	return nil
-}
-
-func (m *dirModule) Close() error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var errs []error
-	for path, held := range m.locks {
-		errs = append(errs, removeFile(path, held.stamp), unix.Close(held.fd))
-	}
-	clear(m.locks)
-	return errors.Join(errs...)
 }
 
 // SweepDir is [Sweep] for the files that [OpenDir]'s modules made in dir. A

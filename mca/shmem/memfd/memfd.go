@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -42,20 +41,13 @@ func (component) Open(context.Context) (shmem.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &module{self: self, held: map[key]int{}}, nil
+	return &module{self: self}, nil
 }
 
 type module struct {
 	shmem.FileMapper
-	self string
-
-	mu   sync.Mutex
-	held map[key]int // the descriptors that others attach through
-}
-
-type key struct {
-	path  string
-	stamp uint64
+	host.Holds // the descriptors that others attach through
+	self       string
 }
 
 func (m *module) Create(_ string, size int) (shmem.Descriptor, error) {
@@ -72,9 +64,7 @@ func (m *module) Create(_ string, size int) (shmem.Descriptor, error) {
 		return shmem.Descriptor{}, errors.Join(err, unix.Close(fd))
 	}
 	d := shmem.Descriptor{Size: size, Path: fmt.Sprintf("/proc/%s/fd/%d", m.self, fd), Stamp: inode}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.held[key{d.Path, d.Stamp}] = fd
+	m.Add(d.Path, d.Stamp, func() error { return unix.Close(fd) })
 	return d, nil
 }
 
@@ -102,23 +92,6 @@ func (m *module) Attach(d shmem.Descriptor) ([]byte, error) {
 }
 
 func (m *module) Unlink(d shmem.Descriptor) error {
-	m.mu.Lock()
-	fd, ok := m.held[key{d.Path, d.Stamp}]
-	delete(m.held, key{d.Path, d.Stamp})
-	m.mu.Unlock()
-	if !ok {
-		return nil
-	}
-	return unix.Close(fd)
-}
-
-func (m *module) Close() error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var errs []error
-	for _, fd := range m.held {
-		errs = append(errs, unix.Close(fd))
-	}
-	clear(m.held)
-	return errors.Join(errs...)
+	_, err := m.Release(d.Path, d.Stamp)
+	return err
 }

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -37,12 +36,11 @@ func (c component) RuntimeQuery(ctx context.Context, _ string) (int, error) {
 }
 
 func (component) Open(context.Context) (shmem.Module, error) {
-	return &module{held: map[uint64][]byte{}}, nil
+	return new(module), nil
 }
 
 type module struct {
-	mu   sync.Mutex
-	held map[uint64][]byte // by stamp: mappings that keep segments alive until Unlink
+	host.Holds // mappings that keep segments alive
 }
 
 // Each segment ends with its stamp, since the kernel reuses ids and every IPC
@@ -65,9 +63,7 @@ func (m *module) Create(_ string, size int) (shmem.Descriptor, error) {
 	}
 	d := shmem.Descriptor{Size: size, ID: id, Stamp: rand.Uint64()}
 	binary.NativeEndian.PutUint64(stampOf(memory), d.Stamp)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.held[d.Stamp] = memory
+	m.Add(d.Path, d.Stamp, func() error { return unix.SysvShmDetach(memory) })
 	return d, nil
 }
 
@@ -122,23 +118,6 @@ func (*module) Attach(d shmem.Descriptor) ([]byte, error) {
 func (*module) Detach(memory []byte) error { return unix.SysvShmDetach(memory) }
 
 func (m *module) Unlink(d shmem.Descriptor) error {
-	m.mu.Lock()
-	memory, ok := m.held[d.Stamp]
-	delete(m.held, d.Stamp)
-	m.mu.Unlock()
-	if !ok {
-		return nil
-	}
-	return unix.SysvShmDetach(memory)
-}
-
-func (m *module) Close() error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var errs []error
-	for _, memory := range m.held {
-		errs = append(errs, unix.SysvShmDetach(memory))
-	}
-	clear(m.held)
-	return errors.Join(errs...)
+	_, err := m.Release(d.Path, d.Stamp)
+	return err
 }
