@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	_ "unsafe" // for go:linkname
 	"weak"
 
 	"github.com/stretchr/testify/assert"
@@ -195,6 +196,13 @@ func TestTaggedSearch(t *testing.T) {
 		}
 		assert.Zero(t, b.outstanding())
 	}, rxm, "sockets")
+}
+
+//go:linkname heapObjectsCanMove runtime.heapObjectsCanMove
+func heapObjectsCanMove() bool
+
+func TestAReferenceIsEnoughToPinABuffer(t *testing.T) {
+	assert.False(t, heapObjectsCanMove(), "slots must use runtime.Pinner with this release of Go")
 }
 
 func TestBuffersLiveExactlyAsLongAsTheirOperations(t *testing.T) {

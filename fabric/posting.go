@@ -134,8 +134,7 @@ func (p *posting) buffer(buf []byte, access Access) (addr, desc uintptr) {
 		r.users++
 		s.regions, desc = append(s.regions, r), r.desc
 	default:
-		s.pinner.Pin(&buf[0])
-		s.pinned = true
+		s.pins = append(s.pins, &buf[0])
 	}
 	return baseOf(buf), desc
 }

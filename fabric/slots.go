@@ -1,8 +1,6 @@
 package fabric
 
 import (
-	"runtime"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/internal/dl"
@@ -34,10 +32,11 @@ type slot struct {
 	id      uint64
 	flags   Flags
 	state   slotState
-	pinned  bool
 	buf     []byte // of a receive into one buffer
 	regions []*Region
-	pinner  runtime.Pinner
+	// pins keeps buffers alive and on the heap, where Go does not move them; a test
+	// holds the runtime to that. A runtime.Pinner adds nothing but 70 ns.
+	pins []*byte
 }
 
 // vectors is the C memory for an operation's arrays. It is the slot's own, since
@@ -101,15 +100,14 @@ func (ss *slots) find(context uintptr) *slot {
 
 // letGo gives the operation's buffers back to their owner.
 func (s *slot) letGo() {
-	if s.pinned {
-		s.pinner.Unpin()
-		s.pinned = false
+	for i := 0; i < len(s.pins); i++ { //nolint:intrange // as a range loop or clear it becomes a call, for one element
+		s.pins[i] = nil
 	}
 	for i, r := range s.regions {
 		r.users--
 		s.regions[i] = nil
 	}
-	s.regions, s.buf = s.regions[:0], nil
+	s.pins, s.regions, s.buf = s.pins[:0], s.regions[:0], nil
 }
 
 func (ss *slots) release(s *slot) {
