@@ -89,7 +89,7 @@ type port struct {
 	Module
 	name     string
 	priority int
-	readable bool // its descriptor has fired, and must be enabled again
+	readable bool // its descriptor ended the sleep
 }
 
 func newEndpoint() *Endpoint {

@@ -11,9 +11,8 @@ import (
 
 // poller joins the modules' descriptors into one that Go's netpoller watches.
 //
-// Each descriptor is registered for one event at a time, and enabled again only
-// before a sleep. Otherwise every packet would wake an idle thread of a rank
-// that is polling anyway.
+// They are in it only for the time of a sleep. Otherwise every packet would wake
+// an idle thread of a rank that is polling anyway.
 type poller struct {
 	fd     int
 	file   *os.File
@@ -21,7 +20,12 @@ type poller struct {
 	events []unix.EpollEvent
 	fired  int
 	check  func(fd uintptr) bool // p.ready, bound once
+	leave  func(fd uintptr)      // p.empty, likewise
+	joined []int
 }
+
+// blindNap bounds a sleep if the kernel has no room to watch a descriptor.
+const blindNap = time.Millisecond
 
 func newPoller(ports []*port) (*poller, error) {
 	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
@@ -30,12 +34,9 @@ func newPoller(ports []*port) (*poller, error) {
 	}
 	err = unix.SetNonblock(fd, true)
 	p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "btl"), events: make([]unix.EpollEvent, len(ports))}
-	p.check = p.ready
+	p.check, p.leave = p.ready, p.empty
 	if err == nil {
 		p.conn, err = p.file.SyscallConn()
-	}
-	for i := 0; i < len(ports) && err == nil; i++ {
-		err = p.enable(unix.EPOLL_CTL_ADD, ports, i)
 	}
 	if err != nil {
 		_ = p.close()
@@ -44,20 +45,18 @@ func newPoller(ports []*port) (*poller, error) {
 	return p, nil
 }
 
-func (p *poller) enable(op int, ports []*port, i int) error {
-	ports[i].readable = false
-	fd := ports[i].Descriptor()
-	if fd < 0 {
-		return nil
-	}
-	return unix.EpollCtl(p.fd, op, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT, Fd: int32(i)})
-}
-
 // prepare sets up the next wait. An interrupt from then on ends it.
 func (p *poller) prepare(ports []*port, limit time.Duration) {
+	p.joined = p.joined[:0]
 	for i, port := range ports {
-		if port.readable {
-			_ = p.enable(unix.EPOLL_CTL_MOD, ports, i) // It was added, so this cannot fail.
+		fd := port.Descriptor()
+		if fd < 0 {
+			continue
+		}
+		if unix.EpollCtl(p.fd, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(i)}) == nil {
+			p.joined = append(p.joined, fd)
+		} else {
+			limit = min(limit, blindNap)
 		}
 	}
 	var deadline time.Time
@@ -72,7 +71,14 @@ func (p *poller) prepare(ports []*port, limit time.Duration) {
 func (p *poller) wait() []unix.EpollEvent {
 	p.fired = 0
 	_ = p.conn.Read(p.check) // A deadline and Close are ways of waking too.
+	_ = p.conn.Control(p.leave)
 	return p.events[:p.fired]
+}
+
+func (p *poller) empty(epoll uintptr) {
+	for _, fd := range p.joined {
+		_ = unix.EpollCtl(int(epoll), unix.EPOLL_CTL_DEL, fd, nil) // One that was closed has left.
+	}
 }
 
 func (p *poller) ready(fd uintptr) bool {

@@ -82,6 +82,7 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 	}
 	for _, p := range e.ports {
 		p.Disarm(p.readable)
+		p.readable = false
 	}
 	if e.minderOff {
 		e.minderOff = false
