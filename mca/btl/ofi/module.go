@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	minNap, maxNap = 100 * time.Microsecond, 2 * time.Millisecond
 	// patience is how long a peer may hold things up before it is watched.
 	patience = 20 * time.Millisecond
+	// One empty poll in yieldEvery looks whether yieldAfter has passed.
+	yieldEvery, yieldAfter = 256, 7 * time.Millisecond
 )
 
 // The id of an operation is its class, a generation and an index.
@@ -62,6 +65,9 @@ type module struct {
 	ailing   []*link // those with an error that is yet to be reported
 	nap      time.Duration
 	closing  time.Time // when Flushed was first called
+
+	idlePolls uint
+	yielded   time.Time
 }
 
 func newModule(job *btl.Job, d *device) *module {
@@ -167,6 +173,9 @@ func (m *module) Poll() (events int) {
 		}
 	}
 	if len(m.unread) == 0 && !m.read() {
+		if m.idlePolls++; m.idlePolls%yieldEvery == 0 {
+			m.yieldIfDue()
+		}
 		return events + m.reportFailures()
 	}
 	m.nap = minNap
@@ -183,6 +192,16 @@ func (m *module) Poll() (events int) {
 		}
 	}
 	return events
+}
+
+// yieldIfDue goes through Go's scheduler before the runtime would force that. When
+// it finds a goroutine in C at the end of its 10 ms, it takes the processor away
+// and then wakes every 20 µs for a while, which on a full host costs a tenth of all.
+func (m *module) yieldIfDue() {
+	if now := time.Now(); now.Sub(m.yielded) > yieldAfter {
+		m.yielded = now
+		runtime.Gosched()
+	}
 }
 
 // read fills m.unread, and reports whether there was anything.
