@@ -30,6 +30,7 @@ var cleanEntries = []entry{{0, 0, 4}, {0, 1, -1.5}, {1, 0, -1.5}, {1, 1, 5}, {2,
 var sameMatrix = map[string]string{
 	"clean":          clean,
 	"windows":        "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+	"old mac":        strings.ReplaceAll(clean, "\n", "\r"),
 	"utf-16":         "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 	"typed":          "\n%MatrixMarket  MATRIX Coordinate Real Symmetric\n% a note\n\n 3\t3  4\n3 3 6. % last\n\n1 1 +4\n2 1 -1.5\n2 2 5",
 	"upper triangle": strings.Replace(clean, "2 1", "1 2", 1),

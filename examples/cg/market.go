@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"errors"
@@ -45,6 +46,7 @@ func readFile(path string) (n int, entries []entry, err error) {
 func read(r io.Reader) (int, []entry, error) {
 	var p parser
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Split(scanLines)
 	line := 1
 	for ; lines.Scan(); line++ {
 		if err := p.take(strings.ToLower(lines.Text())); err != nil {
@@ -67,6 +69,14 @@ func read(r io.Reader) (int, []entry, error) {
 		}
 	}
 	return p.n, entries, validate(p.n, entries)
+}
+
+// scanLines is bufio.ScanLines that also takes a lone CR for the end of a line.
+func scanLines(data []byte, atEOF bool) (int, []byte, error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 type parser struct {
