@@ -32,7 +32,7 @@ const (
 var distances = []distance{near, far, either}
 
 // The bounds of far, in nanoseconds.
-var farFrom, farUpTo = 300.0, 2000.0
+var farFrom, farUpTo = 220.0, 2000.0
 
 func classify(roundTrip float64) distance {
 	switch {

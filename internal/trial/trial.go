@@ -143,17 +143,18 @@ func (s *Sample) Merge(line string) error {
 type Pace struct{ iterations int }
 
 // Take returns a sample that ran for at least about half of box, first taking
-// shorter ones if need be. The count is even, so that two ranks take equal turns.
+// shorter ones if need be. The very first never counts, since it pays for whatever
+// a library sets up lazily. The count is even, so that two ranks take equal turns.
 func (p *Pace) Take(box time.Duration, take func(iterations int) (Sample, error)) (Sample, error) {
 	for {
-		n := max(p.iterations, 2)
+		first, n := p.iterations == 0, max(p.iterations, 2)
 		s, err := take(n)
 		if err != nil {
 			return s, err
 		}
 		growth := min(float64(box)/max(s.Elapsed, 1), 100)
-		p.iterations = int(float64(n)*growth+1) &^ 1
-		if growth < 2 {
+		p.iterations = max(int(float64(n)*growth+1)&^1, 2)
+		if growth < 2 && !first {
 			return s, nil
 		}
 	}
