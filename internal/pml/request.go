@@ -53,7 +53,7 @@ type request struct {
 	nextFree   *request
 
 	frame  btl.Frame
-	ticket [btl.TicketSize]byte
+	ticket btl.Ticket
 	extras
 	poll func() bool // r.isReady, bound once
 }

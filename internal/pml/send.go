@@ -107,8 +107,7 @@ func (c *Comm) startSend(op *Op) *request {
 		return r
 	}
 	r.state, r.frame.Header = offering, m.envelope(kindOffer, op)
-	m.Offer(op.Data, r).Encode(r.ticket[:])
-	m.Send(r.frame.Header, r.ticket[:])
+	r.ticket = m.Offer(r.frame.Header, op.Data, r)
 	return r
 }
 
@@ -116,7 +115,7 @@ func (c *Comm) startSend(op *Op) *request {
 func (r *request) recall() {
 	h := r.frame.Header
 	h.A = h.A&^0xff | uint64(kindRecall)
-	r.comm.members[r.rank].Send(h, r.ticket[:])
+	r.comm.members[r.rank].SendTicket(h, r.ticket)
 }
 
 func (e *Engine) onRecall(from *btl.Peer, h btl.Header, body []byte) {

@@ -16,8 +16,8 @@ const (
 type way uint8
 
 const (
-	bySingleCopy way = iota // each rank moves half, straight between the buffers
-	byRing                  // both ranks copy all, in overlapping steps
+	byRing       way = iota // both ranks copy all, in overlapping steps
+	bySingleCopy            // each rank moves half, straight between the buffers
 )
 
 const (
@@ -87,10 +87,10 @@ func (k *class) trialDue() bool {
 }
 
 // note records a transfer that has just ended. One that had to queue behind
-// another is timed from the end of that one.
-func (c *chooser) note(w way, n int, began time.Duration) {
+// another is timed from the end of that one, but as no less than its own copy took.
+func (c *chooser) note(w way, n int, began, copying time.Duration) {
 	end := now()
-	c.class(n).note(w, float64(max(end-max(began, c.lastEnd), 1))/float64(n))
+	c.class(n).note(w, float64(max(end-max(began, c.lastEnd), copying, 1))/float64(n))
 	c.lastEnd = end
 }
 

@@ -32,7 +32,7 @@ const (
 func (p *Peer) MaxOperand() int { return p.limits.MaxBody - argumentsSize }
 
 func (p *Peer) fitsFrame(n int) bool {
-	return n <= min(p.MaxOperand(), max(p.limits.Eager, TicketSize))
+	return n <= min(p.MaxOperand(), max(p.limits.Eager, fourWords))
 }
 
 // emulate sends the access as a frame, with local in the place of a.Local.
@@ -59,8 +59,7 @@ func (a *Access) emulate(local []byte) {
 }
 
 func (p *Peer) offerInScratch(buf []byte, done Completion) []byte {
-	p.Offer(buf, done).Encode(p.e.scratch[:])
-	return p.e.scratch[:]
+	return p.encode(p.hold(buf, done))
 }
 
 // sendLong is Send for a body of any length, whose copy is not kept for reuse.

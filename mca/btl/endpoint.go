@@ -17,6 +17,7 @@ const (
 	kindCredit Kind = iota
 	kindAccept
 	kindRefuse
+	kindLead
 	kindData
 	kindPushed
 	kindPulled
@@ -68,7 +69,7 @@ type Endpoint struct {
 	transfers transfers
 	memory    memory
 	inbox     inbox
-	scratch   [TicketSize]byte // for building a body that is copied at once
+	scratch   [fourWords]byte // for building a body that is copied at once
 	watcher   *watcher
 	job       Job
 	notices   []string
@@ -106,6 +107,7 @@ func newEndpoint() *Endpoint {
 		kindCredit:  (*Peer).onCredit,
 		kindAccept:  (*Peer).onAccept,
 		kindRefuse:  (*Peer).onRefuse,
+		kindLead:    (*Peer).onLead,
 		kindData:    (*Peer).onData,
 		kindPushed:  (*Peer).onPushed,
 		kindPulled:  (*Peer).onPulled,

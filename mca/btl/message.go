@@ -66,9 +66,7 @@ func (e *Endpoint) Send(ctx context.Context, to int, data []byte) error {
 		return nil
 	}
 	done := &outcomeOf{e: e}
-	ticket := p.Offer(data, done)
-	ticket.Encode(e.scratch[:])
-	p.Send(Header{A: uint64(kindOffer)}, e.scratch[:])
+	ticket := p.Offer(Header{A: uint64(kindOffer)}, data, done)
 	if e.Wait(ctx, &done.Event) != nil {
 		p.Send(Header{A: uint64(kindRecall), B: ticket.id}, nil)
 	}

@@ -32,6 +32,10 @@ type Peer struct {
 	rdma    RDMA
 	chooser chooser
 
+	leads     bool      // the peer likes the start of a message to follow its offer
+	latest    uint64    // its last offer, unless a piece of that one's lead was dropped
+	following *transfer // takes its lead
+
 	mapped             []mapping // its segments, by address
 	mapsSent, mapsSeen uint64
 }

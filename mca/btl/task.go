@@ -65,21 +65,26 @@ func (k *task) stream() bool {
 		return k.handOff(func() bool { return lender.Lend(h, t.buf[k.at:k.to], k) })
 	}
 	began := k.at
-	// With several pieces, the receiver copies one while the next is written.
-	size := min(p.limits.Fragment, max((k.to-k.from)/4&^(cacheLine-1), leastFragment))
-	for k.at < k.to && k.at-began < streamStep {
-		piece := t.buf[k.at:min(k.at+size, k.to)]
-		if h.C = uint64(k.at); !p.express.Put(h, piece, false) {
-			break
-		}
-		k.at += len(piece)
-	}
+	k.at = p.putPieces(h, t.buf, k.at, k.to)
 	progressed := k.at > began
 	if k.at == k.to {
 		p.tasks.remove(k)
 		t.moved(k.retire())
 	}
 	return progressed
+}
+
+// putPieces sends one step's worth of buf[at:to] as frames that have their offset
+// in C, while there is room, and returns how far it got.
+func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
+	// With several pieces, the receiver copies one while the next is written.
+	size := min(p.limits.Fragment, max(len(buf)/4&^(cacheLine-1), leastFragment))
+	for stop := min(at+streamStep, to); at < stop; at = min(at+size, to) {
+		if h.C = uint64(at); !p.express.Put(h, buf[at:min(at+size, to)], false) {
+			break
+		}
+	}
+	return at
 }
 
 // handOff gives the rest of the task to the module, which may complete it at once.
@@ -99,7 +104,7 @@ func (k *task) Complete(err error) {
 	n := k.retire()
 	switch {
 	case how == stepRead && err != nil:
-		t.ask(stepStream, 0, n, 0)
+		t.ask(stepStream, 0, 0, n, 0)
 	case how == stepRead:
 		t.reportPulled(n)
 	case err != nil:
@@ -120,9 +125,15 @@ func (k *task) retire() int {
 func (k *task) copyDirectly() {
 	t, p := k.t, k.t.peer
 	local := t.buf[k.at:min(k.at+copyStep, k.to)]
+	if t.began != 0 {
+		t.pulling -= now()
+	}
 	if !p.copyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
 		k.fallBack()
 		return
+	}
+	if t.began != 0 {
+		t.pulling += now()
 	}
 	if k.at += len(local); k.at < k.to {
 		return
@@ -145,7 +156,7 @@ func (k *task) fallBack() {
 		return
 	}
 	k.t.began = 0
-	k.t.ask(stepStream, k.from, k.to, 0)
+	k.t.ask(stepStream, 0, k.from, k.to, 0)
 	k.t.peer.tasks.remove(k)
 	k.retire()
 }

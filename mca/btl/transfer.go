@@ -12,6 +12,7 @@ import (
 // The sender makes an offer and passes the ticket in a frame of its own choice.
 // When the receiver has a place for the bytes it accepts, and picks the way:
 //
+//	lead    sender to receiver: the first pieces, on the chance that it is ready
 //	accept  receiver to sender: deliver this range, as data or by a direct copy
 //	data    sender to receiver: a piece of the range
 //	pushed  sender to receiver: so many bytes have been copied directly
@@ -28,11 +29,13 @@ type transfer struct {
 	theirs  uint64 // the other side's id
 	total   int    // bytes to move; -1 in an offer that has no answer yet
 	left    int
+	led     int // bytes sent as the lead
 	audited bool
 
 	registration Registration  // of an offer that the peer may read
 	way          way           // of an accepted transfer that is being timed
 	began        time.Duration // zero if it is not
+	pulling      time.Duration // the part spent in our own copy
 }
 
 type transfers struct {
@@ -44,8 +47,8 @@ type transfers struct {
 
 var errProtocol = errors.New("it sent a frame that fits no transfer")
 
-// TicketSize is the length of an encoded [Ticket].
-const TicketSize = 32
+// fourWords is the length of a ticket, and of an accept's body.
+const fourWords = 32
 
 // Ticket is what the receiver needs to accept an offer.
 type Ticket struct {
@@ -58,32 +61,26 @@ type Ticket struct {
 // Len returns the length of the message on offer.
 func (t Ticket) Len() int { return t.length }
 
-// Encode writes the ticket to a body of [TicketSize] bytes.
-func (t Ticket) Encode(body []byte) {
-	first := uint64(t.length) << 1
-	if t.registered {
-		first |= 1
-	}
-	putWords(body, first, t.id, t.remote.Address, t.remote.Key)
-}
-
-// DecodeTicket reads what Encode wrote. If the body is anything else, the peer
-// that sent it fails.
+// DecodeTicket reads the body of a frame from Offer or SendTicket. If it is
+// anything else, the peer fails.
 func (p *Peer) DecodeTicket(body []byte) (Ticket, bool) {
 	first, id, address, key, ok := p.words(body)
+	p.latest = id
 	return Ticket{int(first >> 1), id, Remote{address, key}, first&1 != 0}, ok
 }
 
-func putWords(body []byte, a, b, c, d uint64) {
-	le := binary.LittleEndian
+// scratchWords returns a body that lasts until the next call.
+func (p *Peer) scratchWords(a, b, c, d uint64) []byte {
+	le, body := binary.LittleEndian, p.e.scratch[:]
 	le.PutUint64(body[24:], d)
 	le.PutUint64(body[16:], c)
 	le.PutUint64(body[8:], b)
 	le.PutUint64(body, a)
+	return body
 }
 
 func (p *Peer) words(body []byte) (a, b, c, d uint64, ok bool) {
-	if len(body) != TicketSize {
+	if len(body) != fourWords {
 		p.Fail(errProtocol)
 		return 0, 0, 0, 0, false
 	}
@@ -91,10 +88,25 @@ func (p *Peer) words(body []byte) (a, b, c, d uint64, ok bool) {
 	return le.Uint64(body), le.Uint64(body[8:]), le.Uint64(body[16:]), le.Uint64(body[24:]), true
 }
 
-// Offer holds buf ready for the peer, which must be alive. The caller sends the
-// ticket. Done is called when the peer has accepted and got what it wanted, with
-// [ErrRefused] if it refuses, or with its failure.
-func (p *Peer) Offer(buf []byte, done Completion) Ticket {
+// Offer holds buf ready for the peer, and sends a frame with the given header and
+// the ticket as its body. Done is called when the peer has accepted and got what
+// it wanted, with [ErrRefused] if it refuses, or with its failure.
+func (p *Peer) Offer(h Header, buf []byte, done Completion) Ticket {
+	if p.err != nil {
+		done.Complete(p.err)
+		return Ticket{}
+	}
+	ticket := p.hold(buf, done)
+	p.SendTicket(h, ticket)
+	// Memory that the peer has mapped comes with a key, and is copied directly.
+	if p.leads && len(buf) >= directMin && ticket.remote.Key == 0 && p.frames.head == nil {
+		p.transfer(ticket.id).led = p.putPieces(Header{A: uint64(kindLead), B: ticket.id}, buf, 0, len(buf))
+	}
+	return ticket
+}
+
+// hold starts the sending side of a transfer.
+func (p *Peer) hold(buf []byte, done Completion) Ticket {
 	t := p.e.transfers.start(p, buf, done)
 	ticket := Ticket{length: len(buf), id: t.id}
 	switch {
@@ -108,6 +120,17 @@ func (p *Peer) Offer(buf []byte, done Completion) Ticket {
 		}
 	}
 	return ticket
+}
+
+// SendTicket sends a frame whose body is a ticket, for [Peer.DecodeTicket].
+func (p *Peer) SendTicket(h Header, t Ticket) { p.Send(h, p.encode(t)) }
+
+func (p *Peer) encode(t Ticket) []byte {
+	first := uint64(t.length) << 1
+	if t.registered {
+		first |= 1
+	}
+	return p.scratchWords(first, t.id, t.remote.Address, t.remote.Key)
 }
 
 // Refuse answers an offer without taking it.
@@ -136,42 +159,44 @@ func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
 	case ticket.registered && p.rdma != nil:
 		t.addTask(stepRead, 0, n, ticket.remote)
 	case p.limits.Memory && n >= directMin:
-		t.acceptNearby(ticket.remote)
+		t.acceptNearby(ticket)
 	default:
-		t.ask(stepStream, 0, n, 0)
+		t.ask(stepStream, 0, 0, n, 0)
 	}
 }
 
 // acceptNearby divides the work with a sender on this host.
-func (t *transfer) acceptNearby(source Remote) {
+func (t *transfer) acceptNearby(ticket Ticket) {
 	p, n := t.peer, t.total
 	target, exposed := p.Expose(t.buf)
-	mapped := p.resolve(source.Address, n) != nil
+	mapped := p.resolve(ticket.remote.Address, n) != nil
 	mine := (n / 2) &^ (cacheLine - 1)
-	timed := false
-	switch {
+	var timed bool
+	var hints hint
+	switch t.way = bySingleCopy; {
 	case mapped && exposed:
 	case mapped:
 		mine = n
 	case exposed:
 		mine = 0
 	case p.copier == nil:
-		t.way = byRing
+		t.way, hints = byRing, ringIsBest
 	default:
-		t.way, timed = p.chooser.pick(n)
+		if t.way, timed = p.chooser.pick(n); t.way == byRing && (!timed || p.chooser.class(n).best == byRing) {
+			hints = ringIsBest
+		}
 	}
 	if t.way == byRing {
-		var allowance uint64
-		if n <= p.limits.Stretch && (!timed || p.chooser.class(n).best == byRing) {
-			allowance = stretchAllowance
+		if p.latest == ticket.id && n == ticket.length {
+			p.following, hints = t, hints|takesLead
 		}
-		t.ask(stepStream, 0, n, allowance)
+		t.ask(stepStream, hints, 0, n, 0)
 	} else {
 		if mine < n {
-			t.ask(stepPush, mine, n, target.Address)
+			t.ask(stepPush, 0, mine, n, target.Address)
 		}
 		if mine > 0 {
-			t.addTask(stepPull, 0, mine, source)
+			t.addTask(stepPull, 0, mine, ticket.remote)
 		}
 	}
 	if timed {
@@ -179,29 +204,54 @@ func (t *transfer) acceptNearby(source Remote) {
 	}
 }
 
+// hint is a set of remarks in an accept.
+type hint uint8
+
+const (
+	// ringIsBest invites leads and, for short messages, stretchAllowance eager ones.
+	ringIsBest hint = 1 << iota
+	// takesLead says that the receiver was ready in time to take the whole lead.
+	takesLead
+)
+
 // stretchAllowance is how many messages go eagerly between two that are timed.
 const stretchAllowance = 63
 
-// ask has the sender deliver a range. The last word is the address to push to, or
-// for a stream the sender's new allowance.
-func (t *transfer) ask(how step, from, to int, last uint64) {
-	body := t.peer.e.scratch[:]
-	putWords(body, uint64(t.total), uint64(from), uint64(to), last)
-	t.peer.Send(Header{A: uint64(kindAccept) | uint64(how)<<8, B: t.theirs, C: t.id}, body)
+// ask has the sender deliver a range. The address is that of the buffer to push to.
+func (t *transfer) ask(how step, hints hint, from, to int, address uint64) {
+	h := Header{A: uint64(kindAccept) | uint64(how)<<8 | uint64(hints)<<16, B: t.theirs, C: t.id}
+	t.peer.Send(h, t.peer.scratchWords(uint64(t.total), uint64(from), uint64(to), address))
 }
 
 func (p *Peer) onAccept(h Header, body []byte) {
-	total, from, to, last, ok := p.words(body)
-	t, how := p.transfer(h.B), step(h.A>>8)
+	total, from, to, address, ok := p.words(body)
+	t, how, hints := p.transfer(h.B), step(h.A>>8), hint(h.A>>16)
 	if !ok || t == nil || !t.answered(total) || from >= to || to > total || how > stepPush {
 		p.Fail(errProtocol)
 		return
 	}
 	t.theirs = h.C
-	if how == stepStream {
-		p.allowance = max(p.allowance, int(last))
+	if p.leads = hints&ringIsBest != 0; p.leads && t.total <= p.limits.Stretch {
+		p.allowance = stretchAllowance
 	}
-	t.addTask(how, int(from), int(to), Remote{Address: last})
+	led := 0
+	if hints&takesLead != 0 {
+		led = t.led
+	}
+	if start := int(from) + led; start < int(to) {
+		t.addTask(how, start, int(to), Remote{Address: address})
+	}
+	t.moved(led)
+}
+
+// onLead takes a piece of the lead if its offer has been accepted. Otherwise it
+// is too late for the rest as well, and all will be sent again.
+func (p *Peer) onLead(h Header, body []byte) {
+	if t := p.following; t != nil && t.theirs == h.B {
+		p.onData(Header{A: uint64(kindData), B: t.id, C: h.C}, body)
+	} else {
+		p.latest = 0
+	}
 }
 
 func (t *transfer) reportPulled(n int) {
@@ -290,7 +340,7 @@ func (t *transfer) moved(n int) {
 		return
 	}
 	if t.began != 0 {
-		t.peer.chooser.note(t.way, t.total, t.began)
+		t.peer.chooser.note(t.way, t.total, t.began, t.pulling)
 	}
 	t.finish(nil)
 }
@@ -302,6 +352,9 @@ func (t *transfer) finish(err error) {
 	}
 	if t.registration != nil {
 		err = errors.Join(err, t.registration.Close())
+	}
+	if t.peer.following == t {
+		t.peer.following = nil
 	}
 	*t = transfer{id: t.id}
 	ts.free.push(t)

@@ -68,12 +68,7 @@ func (o offers) setup(e *btl.Endpoint) {
 func (o offers) transfer(ctx context.Context, t *testing.T, a, b *btl.Endpoint, dst, src []byte) {
 	t.Helper()
 	sent, received := make(outcome, 1), make(outcome, 1)
-	locked(a, func() {
-		var body [btl.TicketSize]byte
-		p := a.Peer(b.Rank())
-		p.Offer(src, sent).Encode(body[:])
-		p.Send(btl.Header{A: uint64(btl.FirstKind)}, body[:])
-	})
+	locked(a, func() { a.Peer(b.Rank()).Offer(btl.Header{A: uint64(btl.FirstKind)}, src, sent) })
 	select {
 	case ticket := <-o:
 		require.Equal(t, len(src), ticket.Len())
