@@ -7,10 +7,10 @@
 package memcopy
 
 // Out is copy, for a destination that another core has read.
-func Out(dst, src []byte) int { return copyFrom(2<<10, dst, src) }
+func Out(dst, src []byte) int { return copyFrom(800, dst, src) }
 
 // In is copy, for a source that another core has written.
-func In(dst, src []byte) int { return copyFrom(24<<10, dst, src) }
+func In(dst, src []byte) int { return copyFrom(2<<10, dst, src) }
 
 func copyFrom(threshold int, dst, src []byte) int {
 	if n := min(len(dst), len(src)); n < threshold || !hasStrings {

@@ -1,8 +1,8 @@
 // Package ring is a queue of frames in memory that two processes share.
 //
 // A ring is a view over bytes that start out zero. It knows nothing of mapping
-// or of waiting. Its layout is a control block, a circle of slots of one cache
-// line each, and a circle of data:
+// or of waiting. Its layout is a circle of data, a circle of slots of one cache
+// line each, and a control block:
 //
 //   - A slot holds a frame's header, and its body if that fits. The consumer
 //     polls the next slot, so a small frame crosses in one cache line.
@@ -27,6 +27,8 @@ import (
 
 const (
 	line = 64
+	// Page is how far the processor reads ahead by itself.
+	Page = 4096
 	// Inline is the longest body that shares the header's cache line.
 	Inline = 32
 	// longest is what a slot's length field can say.
@@ -42,8 +44,11 @@ type Shape struct {
 	Data  int // bytes, at least 256
 }
 
-// Size returns the bytes that the ring takes, a multiple of 64.
-func (s Shape) Size() int { return int(unsafe.Sizeof(control{})) + s.Slots*line + s.Data }
+// Size returns the bytes that the ring takes, in whole pages. It is fastest if it
+// starts on one.
+func (s Shape) Size() int {
+	return (s.Data + s.Slots*line + int(unsafe.Sizeof(control{})) + Page - 1) &^ (Page - 1)
+}
 
 // MaxBody returns the length of the longest body.
 func (s Shape) MaxBody() int { return min(s.Data/4, longest) }
@@ -87,6 +92,7 @@ type view struct {
 	slots   []slot
 	data    []byte
 	control *control
+	apart   int // a longer body starts a page
 }
 
 func newView(mem []byte, s Shape) view {
@@ -95,11 +101,18 @@ func newView(mem []byte, s Shape) view {
 		len(mem) < s.Size() || uintptr(base)%8 != 0 {
 		panic(fmt.Sprintf("ring: cannot lay %+v over %d bytes at %p", s, len(mem), base))
 	}
-	return view{
-		control: (*control)(base),
-		slots:   unsafe.Slice((*slot)(unsafe.Add(base, unsafe.Sizeof(control{}))), s.Slots),
-		data:    mem[s.Size()-s.Data : s.Size()],
+	v := view{
+		data:    mem[:s.Data],
+		slots:   unsafe.Slice((*slot)(unsafe.Add(base, s.Data)), s.Slots),
+		control: (*control)(unsafe.Add(base, s.Data+s.Slots*line)),
+		apart:   longest,
 	}
+	// The consumer's read-ahead takes lines from under a producer that is writing
+	// the next body in the same page. A large ring can afford to prevent that.
+	if s.Data >= 8*longest {
+		v.apart = Page / 5
+	}
+	return v
 }
 
 func (v *view) slot(at position) *slot { return &v.slots[int(at.slots)&(len(v.slots)-1)] }
@@ -107,6 +120,9 @@ func (v *view) slot(at position) *slot { return &v.slots[int(at.slots)&(len(v.sl
 // span returns the offset of a body of n bytes, more than Inline, that follows
 // the data position at, and the position after it.
 func (v *view) span(at uint32, n int) (offset int, end uint32) {
+	if n > v.apart {
+		at = (at + Page - 1) &^ (Page - 1)
+	}
 	offset = int(at) & (len(v.data) - 1)
 	if offset+n > len(v.data) {
 		at += uint32(len(v.data) - offset)

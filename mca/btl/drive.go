@@ -13,6 +13,7 @@ import (
 type pace struct {
 	spin        time.Duration // polling in vain, before a sleep
 	idler       idler
+	alone       bool          // no other rank may run on this one's cores
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
 	creditBatch int
 }
@@ -111,7 +112,7 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		return false
 	case e.pace.idler == idleGosched:
 		e.letIn()
-	case e.pace.idler == idleSpin && idle < politeAfter:
+	case e.pace.idler == idleSpin && (e.pace.alone || idle < politeAfter):
 	case t < e.pace.shyUntil:
 		return false
 	default:

@@ -48,16 +48,17 @@ type Handler func(from *Peer, h Header, body []byte)
 // must be called with it held. The others may be called from any goroutine.
 type Endpoint struct {
 	lock
-	polled  atomic.Bool // a caller has polled every module since the minder last looked
-	urgent  bool        // the pass under way should end: there is something to act on
-	driving bool        // a goroutine is polling, on behalf of all
-	asleep  bool        // a goroutine sleeps on the descriptors
-	chores  bool        // a pass has more to do than to poll
-	goal    *Event      // what the driver waits for
-	passes  uint
-	every   []*port // the modules that each pass polls
-	seldom  []*port // those too costly for that
-	peers   []Peer
+	polled    atomic.Bool // a caller has polled every module since the minder last looked
+	urgent    bool        // the pass under way should end: there is something to act on
+	driving   bool        // a goroutine is polling, on behalf of all
+	asleep    bool        // a goroutine sleeps on the descriptors
+	chores    bool        // a pass has more to do than to poll
+	goal      *Event      // what the driver waits for
+	delivered int
+	passes    uint
+	every     []*port // the modules that each pass polls
+	seldom    []*port // those too costly for that
+	peers     []Peer
 
 	waiting
 	sleeping
@@ -95,6 +96,7 @@ type port struct {
 
 func newEndpoint() *Endpoint {
 	e := &Endpoint{}
+	e.init()
 	e.life, e.end = context.WithCancel(context.Background())
 	e.memory.blocks = map[uint64]*arena{}
 	e.resume = make(chan struct{}, 1)

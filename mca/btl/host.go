@@ -79,7 +79,7 @@ func (o *opener) pace() pace {
 	quota := runtime.GOMAXPROCS(0)
 	rationed := os.Getenv("GOMAXPROCS") == "" && quota < runtime.NumCPU() && quota < len(o.e.job.Local)
 
-	p := pace{spin: o.settings.spin.Get()}
+	p := pace{spin: o.settings.spin.Get(), alone: rivals == 1}
 	yield := rivals > len(cores)
 	if o.settings.yield.IsSet() {
 		yield = o.settings.yield.Get()

@@ -9,39 +9,70 @@ import (
 	"github.com/gomca/gomca/internal/order"
 )
 
-// lock costs one atomic operation where a sync.Mutex costs two, by waking nobody
-// when it is released. Contenders line up on a mutex, and the first polls.
+// lock costs one atomic operation where a sync.Mutex costs two, because it is
+// released with no fence. Contenders line up on a mutex. The first polls a little
+// and then naps; a release that misses its falling asleep only costs it that nap.
 type lock struct {
-	held   atomic.Uint32
-	wanted atomic.Int32 // goroutines in the line, whom a long holder must let in
-	line   sync.Mutex
+	held    atomic.Uint32
+	napping atomic.Bool
+	wanted  atomic.Int32 // goroutines in the line, whom a long holder must let in
+	line    sync.Mutex
+	freed   chan struct{}
+	alarm   *time.Timer
 }
 
-// The first in line spins, then lets other goroutines run, and at last sleeps:
-// the holder may be copying, or its thread descheduled.
 const (
-	lockSpins  = 200
-	lockYields = lockSpins + 200
-	lockNap    = 50 * time.Microsecond
+	lockSpins = 64
+	lockNap   = time.Millisecond
 )
+
+func (l *lock) init() {
+	l.freed, l.alarm = make(chan struct{}, 1), time.NewTimer(Forever)
+	l.alarm.Stop()
+}
 
 func (l *lock) queue() {
 	l.wanted.Add(1)
 	l.line.Lock()
 	for try := 0; l.held.Load() != 0 || !l.held.CompareAndSwap(0, 1); try++ {
-		if try > lockYields {
-			time.Sleep(lockNap)
-		} else if try > lockSpins {
-			runtime.Gosched()
+		if try < lockSpins {
+			order.Pause()
+		} else {
+			l.nap()
 		}
 	}
 	l.line.Unlock()
 	l.wanted.Add(-1)
 }
 
-func (l *lock) release() { order.Release32(&l.held, 0) }
+func (l *lock) nap() {
+	l.napping.Store(true)
+	if l.held.Load() != 0 {
+		l.alarm.Reset(lockNap)
+		select {
+		case <-l.freed:
+		case <-l.alarm.C:
+		}
+		l.alarm.Stop()
+	}
+	l.napping.Store(false)
+}
 
-// letIn lends the lock to those in line, and to other goroutines of this thread.
+func (l *lock) release() {
+	order.Release32(&l.held, 0)
+	if l.napping.Load() {
+		l.rouse()
+	}
+}
+
+func (l *lock) rouse() {
+	select {
+	case l.freed <- struct{}{}:
+	default:
+	}
+}
+
+// letIn lends the lock to those in line, or else the thread to other goroutines.
 func (l *lock) letIn() {
 	l.release()
 	if l.wanted.Load() == 0 {
@@ -62,5 +93,5 @@ func (e *Endpoint) Unlock() {
 	if e.asleep {
 		e.rearm()
 	}
-	e.lock.release()
+	e.release()
 }

@@ -153,6 +153,7 @@ type Sink struct{ e *Endpoint }
 // and Poll should return without looking for another.
 func (s *Sink) Deliver(rank int, h Header, body []byte) (more bool) {
 	e := s.e
+	e.delivered++
 	e.handlers[h.Kind()](&e.peers[rank], h, body)
 	return !e.urgent
 }

@@ -72,7 +72,7 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 		if ctx.Done() != nil {
 			defer context.AfterFunc(ctx, e.poller.interrupt)()
 		}
-		e.lock.release()
+		e.release()
 		fired := e.poller.wait()
 		e.Lock()
 		e.asleep, e.sleepGoal = false, nil
@@ -116,7 +116,7 @@ func (e *Endpoint) mind() {
 }
 
 // standIn polls and sleeps until the program does so itself. It reports whether
-// there was anything to do.
+// anyone can have been waiting for that.
 func (e *Endpoint) standIn() (worked bool) {
 	e.Lock()
 	if e.asleep && !e.closed {
@@ -127,11 +127,14 @@ func (e *Endpoint) standIn() (worked bool) {
 	}
 	var never Event
 	for !e.closed && !e.driving && !e.asleep && !e.polled.Load() {
-		if e.sweep() == 0 {
+		delivered := e.delivered
+		events := e.sweep()
+		if events == 0 {
 			e.sleep(context.Background(), &never)
 			continue
 		}
-		worked = true
+		// A message that is merely taken in would have waited in the transport as well.
+		worked = worked || events > e.delivered-delivered || e.transfers.underWay > 0
 		if e.wanted.Load() != 0 {
 			e.letIn()
 		}

@@ -80,7 +80,7 @@ func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
 	// With several pieces, the receiver copies one while the next is written.
 	size := min(p.limits.Fragment, max(len(buf)/4&^(cacheLine-1), leastFragment))
 	for stop := min(at+streamStep, to); at < stop; at = min(at+size, to) {
-		if h.C = uint64(at); !p.express.Put(h, buf[at:min(at+size, to)], false) {
+		if h.C = uint64(at); !p.express.Put(h, buf[at:min(at+size, to)], at+size < to) {
 			break
 		}
 	}

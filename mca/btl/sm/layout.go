@@ -24,10 +24,9 @@ type header struct {
 	// sender publishes its frame and then loads it, so at least one of the two
 	// sees the other. The sender that clears it rings the bell.
 	asleep atomic.Uint32
-	_      [128 - 4]byte
 }
 
-const headerSize = int(unsafe.Sizeof(header{}))
+const headerSize = ring.Page
 
 // A frame's mark is its sender's index among the host's ranks. One marked as
 // moving says that the sender's later frames are in the ring that it names.

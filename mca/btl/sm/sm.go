@@ -2,7 +2,7 @@
 // shared memory.
 //
 // Each rank makes one segment, of under 1 MiB however large the job, to receive
-// in, and unlinks it once its peers have attached. With up to 21 peers each has
+// in, and unlinks it once its peers have attached. With up to 20 peers each has
 // a ring there. With more they share an inbox, and the first 16 to send often
 // move to rings of their own.
 //
