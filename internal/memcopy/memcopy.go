@@ -7,7 +7,7 @@
 package memcopy
 
 // Out is copy, for a destination that another core has read.
-func Out(dst, src []byte) int { return copyFrom(800, dst, src) }
+func Out(dst, src []byte) int { return copyFrom(2<<10, dst, src) }
 
 // In is copy, for a source that another core has written.
 func In(dst, src []byte) int { return copyFrom(2<<10, dst, src) }

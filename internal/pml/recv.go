@@ -28,7 +28,7 @@ func (c *Comm) recv(ctx context.Context, op *Op) (Status, error) {
 	e := c.e
 	if c.plain(op) && e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed {
 		m := &c.members[op.Rank]
-		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data); n >= 0 {
+		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data, true); n >= 0 {
 			m.Release(n)
 			return Status{op.Rank, op.Tag, elements(n, op.Type)}, nil
 		}
@@ -52,19 +52,24 @@ func elements(n int, t *datatype.Type) int { return int(uint32(n) / uint32(min(t
 // until the goal has finished or a message is not the one expected.
 func (e *Engine) express(goal *request) {
 	q := &e.posted
-	for goal.state == posted && q.keys == 0 && e.ep.Calm() && !e.timed {
+	if q.keys > 0 || e.timed {
+		return
+	}
+	for goal.state == posted && e.ep.Calm() {
 		r := q.line[q.head]
 		if r.from == nil {
 			return
 		}
-		n := r.from.Expect(eagerHeader(r.node.key, r.typ, r.signature), r.data)
+		n := r.from.Expect(eagerHeader(r.node.key, r.typ, r.signature), r.data, q.head+1 == len(q.line))
 		if n < 0 {
 			return
 		}
 		q.advance()
-		r.from.Release(n)
 		r.status.Source, r.status.Tag, r.status.Count = r.rank, int(r.node.key.tag), elements(n, r.typ)
-		r.signal()
+		if r.state = finished; r.pins > 0 {
+			r.signal()
+		}
+		r.from.Release(n)
 	}
 }
 

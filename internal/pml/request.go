@@ -162,23 +162,29 @@ func (r *request) withdraw(cause error) {
 // block is the rest of a blocking call.
 func (e *Engine) block(ctx context.Context, r *request) (Status, error) {
 	if r.state != finished {
+		r.pins++
 		if err := e.wait(ctx, &r.event); err != nil {
 			r.withdraw(err)
 			_ = e.wait(context.Background(), &r.event) // Closing the endpoint ends it too.
 		}
+		r.pins--
 	}
 	return r.collect()
 }
 
-// collect returns the outcome of a finished request, whose handles then go stale.
+// collect returns the outcome of a finished request, and retires it.
 func (r *request) collect() (Status, error) {
 	status, err := r.status, r.err
+	r.retire()
+	return status, err
+}
+
+// retire makes the request's handles stale.
+func (r *request) retire() {
 	r.gen++
-	r.state = unused
-	if r.pins == 0 {
+	if r.state = unused; r.pins == 0 {
 		r.recycle()
 	}
-	return status, err
 }
 
 func (r *request) recycle() {

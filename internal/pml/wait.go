@@ -141,31 +141,35 @@ type Handle interface {
 	}
 }
 
-// engineOf returns the engine of the requests that have one.
-func engineOf[H Handle](handles []H) (e *Engine, err error) {
+// engineOf returns the engine of the requests that have one, and whether any
+// takes more than a look.
+func engineOf[H Handle](handles []H) (e *Engine, pending bool, err error) {
 	for _, h := range handles {
-		switch h := Request(h); {
-		case h.e == nil || h.e == e:
+		h := Request(h)
+		pending = pending || h.index != 0
+		switch {
+		case h.e == e || h.e == nil:
 		case e == nil:
 			e = h.e
 		default:
-			return nil, errEngines
+			return nil, false, errEngines
 		}
 	}
-	return e, nil
+	return e, pending, nil
 }
 
 // WaitAll collects every request and joins their errors. If ctx ends first, it
 // collects none.
 func WaitAll[H Handle](ctx context.Context, handles []H) error {
-	e, err := engineOf(handles)
-	if e == nil {
+	e, pending, err := engineOf(handles)
+	if !pending {
 		return err
 	}
 	e.ep.Lock()
 	defer e.ep.Unlock()
-	for _, h := range handles {
-		if h := Request(h); h.index != 0 {
+	// The last is likely to finish last, so one wait tends to do for all.
+	for i := len(handles) - 1; i >= 0; i-- {
+		if h := Request(handles[i]); h.pending() {
 			if err := h.settle(ctx); err != nil {
 				return err
 			}
@@ -173,10 +177,16 @@ func WaitAll[H Handle](ctx context.Context, handles []H) error {
 	}
 	var errs []error
 	for i, h := range handles {
-		if h := Request(h); h.index != 0 {
-			if _, err := h.collect(); err != nil {
-				errs = append(errs, fmt.Errorf("request %d: %w", i, err))
-			}
+		h, failure := Request(h), ErrRequestOver
+		if h.index == 0 {
+			continue
+		}
+		if r := h.lookup(); r != nil {
+			failure = r.err
+			r.retire()
+		}
+		if failure != nil {
+			errs = append(errs, fmt.Errorf("request %d: %w", i, failure))
 		}
 	}
 	return errors.Join(errs...)
@@ -185,7 +195,7 @@ func WaitAll[H Handle](ctx context.Context, handles []H) error {
 // WaitAny collects one request, zeroes it and returns its index. That is -1 if
 // all are zero or ctx ends.
 func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
-	e, err := engineOf(handles)
+	e, _, err := engineOf(handles)
 	if e == nil {
 		return -1, Status{}, err
 	}
@@ -226,7 +236,7 @@ func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 			r.unpin()
 		}
 	}
-	_, _ = first.collect()
+	first.retire()
 	return err
 }
 

@@ -1,6 +1,10 @@
 package ring
 
-import "github.com/gomca/gomca/internal/order"
+import (
+	"unsafe"
+
+	"github.com/gomca/gomca/internal/order"
+)
 
 // Consumer is the reading side of a ring, for one goroutine at a time.
 type Consumer struct {
@@ -19,19 +23,40 @@ func NewConsumer(mem []byte, s Shape) Consumer {
 // Ready reports whether there is a frame to take.
 func (c *Consumer) Ready() bool { return uint32(c.next.stamp.Load()) == c.at.slots+1 }
 
-// Await polls up to so many times more for a frame, and reports whether the next
-// has that header and a body of at most n bytes.
-func (c *Consumer) Await(h Header, n, polls int) bool {
-	s, want := c.next, c.at.slots+1
-	for ; ; polls-- {
-		if stamp := s.stamp.Load(); uint32(stamp) == want {
-			return s.header.A == h.A && s.header.B == h.B && s.header.C == h.C && int(uint16(stamp>>32)) <= n
-		}
-		if polls == 0 {
-			return false
+// Expect polls up to so many times more for a frame. If the next has that header
+// and a body of at most n bytes, Expect is Take. Otherwise it returns nil.
+func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
+	s := c.next
+	if uint32(s.stamp.Load()) != c.at.slots+1 && !c.await(n, polls) {
+		return nil
+	}
+	length := int(uint16(s.stamp.Load() >> 32))
+	if s.header.A != h.A || s.header.B != h.B || s.header.C != h.C || length > min(n, len(c.data)/4) {
+		return nil
+	}
+	if length > Inline {
+		_, body, _ = c.Take()
+		return body
+	}
+	c.at.slots++
+	c.next = c.slot(c.at)
+	return s.inline[:length]
+}
+
+// await keeps a body of n bytes coming while it polls, so that the two do not
+// cross one after the other.
+func (c *Consumer) await(n, polls int) bool {
+	for range polls {
+		if n > Inline && n <= eagerly {
+			offset, _ := c.span(c.at.data, n)
+			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
 		}
 		order.Pause()
+		if c.Ready() {
+			return true
+		}
 	}
+	return false
 }
 
 // Take returns the frame that Ready saw, and its producer's mark. The body is
@@ -54,16 +79,16 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 
 // Release lets go of the frames taken. It returns true if a producer waits for
 // room, and must be woken.
-func (c *Consumer) Release() (wake bool) {
-	if int(c.at.slots-c.told.slots)*4 < len(c.slots) && int(c.at.data-c.told.data)*4 < len(c.data) {
-		return false
-	}
-	return c.tell()
+func (c *Consumer) Release() (wake bool) { return c.Due() && c.Tell() }
+
+// Due and Tell are the halves of Release, the first of which can be inlined.
+func (c *Consumer) Due() bool {
+	return int(c.at.slots-c.told.slots)*4 >= len(c.slots) || int(c.at.data-c.told.data)*4 >= len(c.data)
 }
 
-// tell stores the position and then loads wantRoom, while WantRoom stores and
+// Tell stores the position and then loads wantRoom, while WantRoom stores and
 // loads in the other order, so at least one side sees the other.
-func (c *Consumer) tell() bool {
+func (c *Consumer) Tell() bool {
 	c.told = c.at
 	c.control.read.Store(c.at.word())
 	return c.control.wantRoom.Load() != 0 && c.control.wantRoom.Swap(0) != 0

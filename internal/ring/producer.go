@@ -1,6 +1,10 @@
 package ring
 
-import "github.com/gomca/gomca/internal/order"
+import (
+	"unsafe"
+
+	"github.com/gomca/gomca/internal/order"
+)
 
 // Producer is the writing side of a ring, for one goroutine at a time.
 type Producer struct {
@@ -69,6 +73,25 @@ func (p *Producer) PutInline(h Header, body []byte) bool {
 	s.header = h
 	order.Release64(&s.stamp, p.mark|uint64(len(body))<<32|uint64(p.at.slots))
 	return true
+}
+
+// Prepare starts to fetch the lines that a next frame of n bytes would take, so
+// that writing them need not wait for the consumer's cache.
+func (p *Producer) Prepare(n int) {
+	if n > eagerly {
+		return
+	}
+	order.Own(unsafe.Pointer(p.slot(p.at)), line)
+	if n > Inline {
+		offset, _ := p.span(p.at.data, n)
+		order.Own(unsafe.Pointer(&p.data[offset]), n)
+	}
+}
+
+// PrepareBurst starts to fetch a slot for the inline frames that will follow. It
+// is a few ahead, out of reach of the consumer's polling.
+func (p *Producer) PrepareBurst() {
+	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + 4})), line)
 }
 
 // WantRoom asks the consumer's next Release to say that someone waits. It

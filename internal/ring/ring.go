@@ -31,6 +31,8 @@ const (
 	Page = 4096
 	// Inline is the longest body that shares the header's cache line.
 	Inline = 32
+	// eagerly is the longest body whose lines are worth fetching on a guess.
+	eagerly = 512
 	// longest is what a slot's length field can say.
 	longest = 32 << 10
 )
@@ -110,7 +112,7 @@ func newView(mem []byte, s Shape) view {
 	// The consumer's read-ahead takes lines from under a producer that is writing
 	// the next body in the same page. A large ring can afford to prevent that.
 	if s.Data >= 8*longest {
-		v.apart = Page / 5
+		v.apart = Page/2 - 1
 	}
 	return v
 }

@@ -35,7 +35,15 @@ func put(p *Producer, i uint64, n int) bool {
 
 // get takes a frame, which must be whole, and returns its number and mark.
 func get(t require.TestingT, c *Consumer) (i uint64, mark uint16, wake bool) {
-	h, data, mark := c.Take()
+	h, n := c.next.header, int(c.next.header.B)
+	require.Nil(t, c.Expect(Header{A: h.A + 1, B: h.B, C: h.C}, n, 0))
+	require.Nil(t, c.Expect(h, n-1, 0))
+	var data []byte
+	if mark = uint16(c.next.stamp.Load() >> 48); h.A%3 == 0 {
+		data = c.Expect(h, n, 0)
+	} else {
+		h, data, mark = c.Take()
+	}
 	require.Equal(t, ^h.A, h.C)
 	require.True(t, bytes.Equal(body(h.A, int(h.B)), data), "the body of frame %d", h.A)
 	return h.A, mark, c.Release()

@@ -124,8 +124,9 @@ type Express interface {
 	Put(h Header, body []byte, more bool) bool
 	// Expect looks for the peer's next frame, up to 1+polls times. If that has
 	// the given header and fits dst, it copies the body and returns its length.
-	// Otherwise it returns -1 and leaves the frame to Poll.
-	Expect(h Header, dst []byte, polls int) (n int)
+	// Otherwise it returns -1 and leaves the frame to Poll. Last says that the
+	// caller expects no more for now, and may well answer.
+	Expect(h Header, dst []byte, polls int, last bool) (n int)
 }
 
 // Lender is a link that can send a body of any length straight from the

@@ -193,6 +193,7 @@ func (o *opener) start(context.Context) (err error) {
 		if p.out = p.express; !e.Crowded() && e.pace.spin > 0 {
 			p.polls = expectPolls
 		}
+		p.owed = -e.pace.creditBatch
 		p.copier, _ = p.link.(Copier)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {
 			p.rdma = rdma

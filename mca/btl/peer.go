@@ -9,7 +9,7 @@ type Peer struct {
 	express Express
 	out     Express // the same, or noLink while frames wait
 	credit  int     // bytes that the peer will still hold unmatched for us
-	owed    int     // bytes that we have let go of, and not yet said so
+	owed    int     // bytes that we have let go of and not yet said so, less a batch
 	polls   int     // for Expect
 	// allowance is how many more messages may be as long as limits.Stretch. The
 	// next goes as an offer, which the peer times.
@@ -79,8 +79,10 @@ func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, 
 // Expect is a shortcut past polling and handlers, for a caller that knows which
 // frame the peer should send next. If that comes within a microsecond or so and
 // fits dst, Expect copies the body and returns its length, and otherwise -1. It
-// is allowed while [Endpoint.Calm].
-func (p *Peer) Expect(h Header, dst []byte) int { return p.express.Expect(h, dst, p.polls) }
+// is allowed while [Endpoint.Calm]. Last says that no more are expected for now.
+func (p *Peer) Expect(h Header, dst []byte, last bool) int {
+	return p.express.Expect(h, dst, p.polls, last)
+}
 
 // Calm reports whether the endpoint has nothing to do but wait for frames, and
 // has polled for all of them lately. Locked.
@@ -103,7 +105,7 @@ func (l *plainLink) Put(h Header, body []byte, more bool) bool {
 	return ok
 }
 
-func (*plainLink) Expect(Header, []byte, int) int { return -1 }
+func (*plainLink) Expect(Header, []byte, int, bool) int { return -1 }
 
 // Post sends a frame behind all earlier ones, now or when there is room.
 func (p *Peer) Post(f *Frame) {
@@ -219,15 +221,14 @@ func (p *Peer) Unreserve(n int) { p.credit += n + messageCost }
 
 // Release answers the peer's Reserve.
 func (p *Peer) Release(n int) {
-	p.owed += n + messageCost
-	if p.owed >= p.e.pace.creditBatch {
+	if p.owed += n + messageCost; p.owed >= 0 {
 		p.repay()
 	}
 }
 
 func (p *Peer) repay() {
-	p.Send(Header{A: uint64(kindCredit), B: uint64(p.owed)}, nil)
-	p.owed = 0
+	p.Send(Header{A: uint64(kindCredit), B: uint64(p.owed + p.e.pace.creditBatch)}, nil)
+	p.owed = -p.e.pace.creditBatch
 }
 
 func (p *Peer) onCredit(h Header, _ []byte) { p.credit += int(h.B) }
@@ -274,8 +275,8 @@ func (p *Peer) end(err error) {
 // need not ask.
 type noLink struct{}
 
-func (noLink) Put(Header, []byte, bool) bool  { return false }
-func (noLink) Expect(Header, []byte, int) int { return -1 }
-func (noLink) Limits() Limits                 { return Limits{} }
-func (noLink) Claim(int) ([]byte, bool)       { return nil, false }
-func (noLink) Commit(Header, bool)            {}
+func (noLink) Put(Header, []byte, bool) bool        { return false }
+func (noLink) Expect(Header, []byte, int, bool) int { return -1 }
+func (noLink) Limits() Limits                       { return Limits{} }
+func (noLink) Claim(int) ([]byte, bool)             { return nil, false }
+func (noLink) Commit(Header, bool)                  {}

@@ -142,6 +142,9 @@ func (l *link) announce(more bool) {
 
 func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	if !l.shared && l.out.PutInline(ring.Header(h), body) {
+		if more {
+			l.out.PrepareBurst()
+		}
 		if !more || !l.unfenced || l.header.asleep.Load() != 0 {
 			l.announce(more)
 		}
@@ -155,18 +158,24 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	return ok
 }
 
-func (l *link) Expect(h btl.Header, dst []byte, polls int) int {
+func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	in := l.in
-	if in == nil || !in.Await(ring.Header(h), min(len(dst), l.most), polls) {
+	if in == nil {
 		return -1
 	}
-	_, body, _ := in.Take()
+	body := in.Expect(ring.Header(h), len(dst), polls)
+	if body == nil {
+		return -1
+	}
+	if last {
+		l.out.Prepare(len(body))
+	}
 	if len(body) == 8 {
 		*(*[8]byte)(dst) = [8]byte(body)
 	} else {
 		memcopy.In(dst, body)
 	}
-	if in.Release() {
+	if in.Due() && in.Tell() {
 		l.Nudge()
 	}
 	return len(body)
