@@ -43,15 +43,21 @@ func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	return s.inline[:length]
 }
 
+const nearPolls = 6
+
 // await keeps a body of n bytes coming while it polls, so that the two do not
 // cross one after the other.
 func (c *Consumer) await(n, polls int) bool {
-	for range polls {
+	for poll := range polls {
 		if n > Inline && n <= eagerly {
 			offset, _ := c.span(c.at.data, n)
 			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
 		}
-		order.Pause()
+		// An answer that takes this long comes from afar, where each look that is
+		// too early costs more than the wait for the next.
+		if order.Pause(); poll >= nearPolls {
+			order.Pause()
+		}
 		if c.Ready() {
 			return true
 		}

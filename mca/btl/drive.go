@@ -31,7 +31,7 @@ const (
 	// glanceEvery is how many polls go to one look at the clock and the context.
 	glanceEvery = 64
 	// expectPolls take about a microsecond.
-	expectPolls = 64
+	expectPolls = 40
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer may have been put on the same one.
 	politeAfter = 20 * time.Microsecond
