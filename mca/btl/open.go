@@ -161,16 +161,22 @@ func (o *opener) openModules(ctx context.Context) (err error) {
 	if e.watcher, err = newWatcher(ctx, &e.job); err != nil {
 		return fmt.Errorf("btl: %w", err)
 	}
+	lowest := o.selection.Offers[len(o.selection.Offers)-1].Priority
 	e.ports, err = mca.SelectMany(ctx, o.selection, func(ctx context.Context, offer mca.Offer[Component]) (*port, error) {
 		module, err := offer.Component.Open(ctx, &e.job)
 		if err == nil {
 			return &port{Module: module, name: offer.Name, priority: offer.Priority}, nil
 		}
-		if _, misset := errors.AsType[*base.ValueError](err); misset || errors.Is(err, mca.ErrDeclined) {
+		// The components of another framework, such as shmem, do not decline for this one.
+		_, nested := errors.AsType[*mca.SelectionError](err)
+		if _, misset := errors.AsType[*base.ValueError](err); misset || errors.Is(err, mca.ErrDeclined) && !nested {
 			return nil, err
 		}
 		// Declining keeps the registry quiet: the notice is the job's to give.
-		o.setbacks = append(o.setbacks, setback{component: offer.Name, peer: everyone, reason: err.Error()})
+		// The last resort is either not needed or, in an error, missed.
+		if offer.Priority > lowest {
+			o.setbacks = append(o.setbacks, setback{component: offer.Name, peer: everyone, reason: err.Error()})
+		}
 		return nil, mca.Decline("%w", err)
 	})
 	return err

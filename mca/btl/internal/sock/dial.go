@@ -23,7 +23,7 @@ const (
 	connectTime = 4 * time.Second
 	// afterRefusal is the time that lesser addresses get once a better one has
 	// refused. A firewall may be the cause, but mostly the rank has ended.
-	afterRefusal = 800 * time.Millisecond
+	afterRefusal = 500 * time.Millisecond
 )
 
 var (
