@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/internal/osc"
 	"github.com/gomca/gomca/mca/btl"
@@ -33,9 +31,8 @@ type Window[T any] struct {
 
 // card is what the ranks tell each other about their parts.
 type card struct {
-	Region  btl.Handle // zero if the rank has none
-	Type    uint32
-	Element int
+	Region btl.Handle // zero if the rank has none
+	Type   uint32
 }
 
 // NewWindow makes a window whose part on this rank is n zeroed elements. It is a
@@ -44,7 +41,7 @@ type card struct {
 func NewWindow[T any](ctx context.Context, c *Comm, n int) (*Window[T], error) {
 	t := datatype.Of[T]()
 	core, failure := c.job.windows.NewWindow(c.p2p, t, n)
-	mine := card{Type: t.ID, Element: t.Size}
+	mine := card{Type: t.ID}
 	if failure == nil {
 		mine.Region = core.Handle()
 	}
@@ -68,14 +65,7 @@ func NewWindow[T any](ctx context.Context, c *Comm, n int) (*Window[T], error) {
 // can be no window.
 func exchangeCards(ctx context.Context, c *Comm, mine card, typeName string, failure error) ([]btl.Handle, error) {
 	cards := make([]card, c.Size())
-	cards[c.Rank()] = mine
-	if err := Allreduce(ctx, c, cards, cards, func(dst, a, b []card) {
-		for i := range dst {
-			if dst[i] = a[i]; b[i].Element != 0 {
-				dst[i] = b[i]
-			}
-		}
-	}); err != nil {
+	if err := Allgather(ctx, c, cards, []card{mine}); err != nil {
 		return nil, err
 	}
 	handles := make([]btl.Handle, len(cards))
@@ -84,16 +74,12 @@ func exchangeCards(ctx context.Context, c *Comm, mine card, typeName string, fai
 			handles[rank] = theirs.Region
 			continue
 		}
-		var reason [1 << 10]byte
+		reason := fmt.Sprintf("its elements are of type %s, and those of rank 0 are not", typeName)
 		if failure != nil {
-			copy(reason[:], failure.Error())
-		} else {
-			copy(reason[:], fmt.Sprintf("its elements are of type %s, and those of rank 0 are not", typeName))
+			reason = failure.Error()
 		}
-		if err := Bcast(ctx, c, reason[:], rank); err != nil || failure != nil {
-			return nil, errors.Join(failure, err)
-		}
-		return nil, fmt.Errorf("rank %d: %s", rank, unix.ByteSliceToString(reason[:]))
+		reason, err := BcastValue(ctx, c, reason, rank)
+		return nil, cmp.Or(failure, err, fmt.Errorf("rank %d: %s", rank, reason))
 	}
 	return handles, nil
 }
@@ -106,30 +92,39 @@ func (w *Window[T]) Local() []T { return datatype.Slice[T](w.core.Local()) }
 // rank.
 func (w *Window[T]) Len(rank int) int { return w.core.Len(rank) }
 
-// direct returns n elements of a rank's part, or nil if they are not to be had by
-// loads and stores.
-func (w *Window[T]) direct(rank, offset, n int) []T {
-	if part := datatype.Slice[T](w.core.Direct(rank)); uint(offset) < uint(len(part)) && n <= len(part)-offset {
-		return part[offset:]
+// store is a put by stores, if the range is to be had that way.
+func (w *Window[T]) store(src []T, rank, offset int) bool {
+	part := datatype.Slice[T](w.core.Direct(rank))
+	switch {
+	case uint(offset) >= uint(len(part)) || len(src) > len(part)-offset:
+		return false
+	case len(src) == 1:
+		part[offset] = src[0]
+	default:
+		w.core.Store(rank, datatype.Bytes(part[offset:][:len(src)]), datatype.Bytes(src))
 	}
-	return nil
+	return true
 }
 
-// move spares a single element the call that copy makes.
-func move[T any](dst, src []T, n int) {
-	if n == 1 {
-		dst[0] = src[0]
-	} else {
-		copy(dst, src)
+// load is store for a get.
+func (w *Window[T]) load(dst []T, rank, offset int) bool {
+	part := datatype.Slice[T](w.core.Direct(rank))
+	switch {
+	case uint(offset) >= uint(len(part)) || len(dst) > len(part)-offset:
+		return false
+	case len(dst) == 1:
+		dst[0] = part[offset]
+	default:
+		w.core.Load(rank, datatype.Bytes(dst), datatype.Bytes(part[offset:][:len(dst)]))
 	}
+	return true
 }
 
 // Put copies src into a rank's part. It returns when src may be reused. The data
 // is sure to have arrived only after [Window.Flush], [Window.Unlock] or
 // [Window.Fence].
 func (w *Window[T]) Put(ctx context.Context, src []T, rank, offset int) error {
-	if there := w.direct(rank, offset, len(src)); there != nil {
-		move(there, src, len(src))
+	if w.store(src, rank, offset) {
 		return nil
 	}
 	return w.core.Transfer(ctx, &osc.Transfer{Local: datatype.Bytes(src), Rank: rank, Offset: offset})
@@ -137,8 +132,7 @@ func (w *Window[T]) Put(ctx context.Context, src []T, rank, offset int) error {
 
 // Get fills dst from a rank's part, and returns when the data is there.
 func (w *Window[T]) Get(ctx context.Context, dst []T, rank, offset int) error {
-	if there := w.direct(rank, offset, len(dst)); there != nil {
-		move(dst, there, len(dst))
+	if w.load(dst, rank, offset) {
 		return nil
 	}
 	return w.core.Transfer(ctx, &osc.Transfer{Local: datatype.Bytes(dst), Rank: rank, Offset: offset, Get: true})
@@ -147,8 +141,7 @@ func (w *Window[T]) Get(ctx context.Context, dst []T, rank, offset int) error {
 // Iput is Put that never waits. The program must leave src alone until the next
 // flush to that rank.
 func (w *Window[T]) Iput(src []T, rank, offset int) error {
-	if there := w.direct(rank, offset, len(src)); there != nil {
-		move(there, src, len(src))
+	if w.store(src, rank, offset) {
 		return nil
 	}
 	return w.core.Transfer(context.Background(), &osc.Transfer{Local: datatype.Bytes(src), Rank: rank, Offset: offset, Deferred: true})
@@ -157,8 +150,7 @@ func (w *Window[T]) Iput(src []T, rank, offset int) error {
 // Iget is Get that never waits. The data is in dst after the next flush to that
 // rank.
 func (w *Window[T]) Iget(dst []T, rank, offset int) error {
-	if there := w.direct(rank, offset, len(dst)); there != nil {
-		move(dst, there, len(dst))
+	if w.load(dst, rank, offset) {
 		return nil
 	}
 	return w.core.Transfer(context.Background(),
@@ -169,8 +161,7 @@ func (w *Window[T]) Iget(dst []T, rank, offset int) error {
 // data is there. It needs no flush, and src may be empty. Notifications keep their
 // order only if there is a flush between them.
 func (w *Window[T]) PutNotify(ctx context.Context, src []T, rank, offset int, note uint64) error {
-	if there := w.direct(rank, offset, len(src)); there != nil {
-		move(there, src, len(src))
+	if w.store(src, rank, offset) {
 		return w.core.Notify(ctx, rank, note)
 	}
 	return w.core.Transfer(ctx, &osc.Transfer{Local: datatype.Bytes(src), Rank: rank, Offset: offset, Notify: true, Note: note})

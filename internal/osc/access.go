@@ -3,9 +3,10 @@ package osc
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/memcopy"
+	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/btl"
 )
@@ -146,9 +147,9 @@ func (w *Window) Transfer(ctx context.Context, x *Transfer) error {
 	if t.data != nil {
 		w.e.ep.Unlock()
 		if there := t.data[x.Offset*w.size:]; x.Get {
-			copy(local, there)
+			w.Load(x.Rank, local, there)
 		} else {
-			copy(there, local)
+			w.Store(x.Rank, there, local)
 		}
 		w.e.ep.Lock()
 		local = nil
@@ -169,6 +170,24 @@ func (w *Window) Transfer(ctx context.Context, x *Transfer) error {
 		err = a.post(ctx)
 	}
 	return err
+}
+
+// Store copies into a rank's Direct part. Only this rank's own can overlap src.
+func (w *Window) Store(rank int, dst, src []byte) {
+	if rank == w.rank {
+		copy(dst, src)
+	} else {
+		memcopy.Out(dst, src)
+	}
+}
+
+// Load copies out of a rank's Direct part.
+func (w *Window) Load(rank int, dst, src []byte) {
+	if rank == w.rank {
+		copy(dst, src)
+	} else {
+		memcopy.In(dst, src)
+	}
 }
 
 // Notify follows stores to a rank's Direct part with a notification.
@@ -231,14 +250,8 @@ func (w *Window) Atomic(ctx context.Context, kind btl.OpKind, rank, offset int, 
 // Settled completes the stores to a rank's Direct part, and reports whether that
 // is all that Flush would do.
 func (w *Window) Settled(rank int) bool {
-	fence()
+	new(order.Fence).Do()
 	return w.Direct(rank) != nil && !w.targets[rank].unsettled.Load()
-}
-
-// fence orders earlier stores before later loads.
-func fence() {
-	var word uint32
-	atomic.AddUint32(&word, 0)
 }
 
 // Flush waits until the accesses to a rank that began before it have taken effect.
@@ -264,7 +277,7 @@ func (w *Window) Flush(ctx context.Context, rank int) error {
 // FlushAll flushes to each rank that has accesses under way. A rank's failure
 // does not keep it from the rest.
 func (w *Window) FlushAll(ctx context.Context) (first error) {
-	fence()
+	new(order.Fence).Do()
 	for rank := range w.targets {
 		if !w.targets[rank].unsettled.Load() {
 			continue

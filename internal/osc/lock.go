@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/mca/btl"
 )
 
@@ -39,7 +40,7 @@ const (
 	writer = 1 << 63
 	queued = 1 << 62
 	// lockSpins is how often a rank tries a held lock before it joins the queue.
-	lockSpins = 2000
+	lockSpins = 200
 )
 
 func lockSize(ranks int) int { return roundUp(wordSize + 4*ranks) }
@@ -148,6 +149,7 @@ func (w *Window) tryLock(rank int, mode Mode) bool {
 		if spins == lockSpins || t.lock.word.Load()&queued != 0 || w.e.ep.Crowded() {
 			return false
 		}
+		order.Pause()
 	}
 	t.addHold(mode)
 	return true
