@@ -3,10 +3,10 @@ package osc
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/internal/memcopy"
-	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/btl"
 )
@@ -250,8 +250,15 @@ func (w *Window) Atomic(ctx context.Context, kind btl.OpKind, rank, offset int, 
 // Settled completes the stores to a rank's Direct part, and reports whether that
 // is all that Flush would do.
 func (w *Window) Settled(rank int) bool {
-	new(order.Fence).Do()
+	fence()
 	return w.Direct(rank) != nil && !w.targets[rank].unsettled.Load()
+}
+
+// fence orders earlier stores before later loads. Unlike order.Fence it covers
+// plain stores, which take one on every processor.
+func fence() {
+	var word uint32
+	atomic.AddUint32(&word, 0)
 }
 
 // Flush waits until the accesses to a rank that began before it have taken effect.
@@ -277,7 +284,7 @@ func (w *Window) Flush(ctx context.Context, rank int) error {
 // FlushAll flushes to each rank that has accesses under way. A rank's failure
 // does not keep it from the rest.
 func (w *Window) FlushAll(ctx context.Context) (first error) {
-	new(order.Fence).Do()
+	fence()
 	for rank := range w.targets {
 		if !w.targets[rank].unsettled.Load() {
 			continue
