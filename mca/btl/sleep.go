@@ -12,6 +12,7 @@ type sleeping struct {
 	kicked    bool          // it is about to wake
 	events    list[pooledEvent, *pooledEvent]
 
+	minding   bool          // the minder is the sleeper
 	minderOff bool          // the minder waits for the sleeper to wake
 	resume    chan struct{} // ends that wait
 }
@@ -130,7 +131,9 @@ func (e *Endpoint) standIn() (worked bool) {
 		delivered := e.delivered
 		events := e.sweep()
 		if events == 0 {
+			e.minding = true
 			e.sleep(context.Background(), &never)
+			e.minding = false
 			continue
 		}
 		// A message that is merely taken in would have waited in the transport as well.
@@ -142,4 +145,14 @@ func (e *Endpoint) standIn() (worked bool) {
 	e.handOver()
 	e.Unlock()
 	return worked
+}
+
+// relieveMinder tells the minder that the program polls again. Asleep, it might
+// never find out, since the program takes each packet before it can look. The
+// modules would then stay armed, and hold no frame back.
+func (e *Endpoint) relieveMinder() {
+	e.polled.Store(true)
+	if e.minding && !e.kicked {
+		e.kick()
+	}
 }

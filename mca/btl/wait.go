@@ -195,7 +195,7 @@ func (e *Endpoint) doChores() (events int) {
 
 func (e *Endpoint) notePolled() {
 	if !e.polled.Load() {
-		e.polled.Store(true)
+		e.relieveMinder()
 	}
 }
 
