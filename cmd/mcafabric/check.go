@@ -44,16 +44,16 @@ func loadTopology(path string) (*subnet.Topology, error) {
 }
 
 func (a *app) check(ctx context.Context) error {
-	rate, err := a.expectedRate()
+	rate, err := a.ExpectedRate()
 	if err != nil {
 		return err
 	}
-	limits, err := a.limits()
+	limits, err := a.Thresholds()
 	if err != nil {
 		return err
 	}
 	var saved *subnet.Topology
-	if path := a.against.Get(); path != "" {
+	if path := a.Against.Get(); path != "" {
 		if saved, err = loadTopology(path); err != nil {
 			return err
 		}

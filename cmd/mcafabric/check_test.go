@@ -50,10 +50,6 @@ func TestCheckFindsEachFault(t *testing.T) {
 			statusFaults, []string{"saturated-counter spine1[4] leaf3[6]"}, true,
 		},
 		"pulled cable": {[]string{`Unlink "leaf2"[5]`}, statusFaults, []string{"missing-link leaf2[5] spine0[3]"}, false},
-		"swapped cables": {
-			[]string{`Unlink "host6"[1]`, `Unlink "host7"[1]`, `Link "host6"[1] "leaf1"[4]`, `Link "host7"[1] "leaf1"[3]`},
-			statusFaults, []string{"moved-link leaf1[3] host7[1]", "moved-link leaf1[4] host6[1]"}, false,
-		},
 		"port that drops everything": {
 			[]string{`Error "leaf3"[5] 100`},
 			statusIncomplete, []string{"unanswered leaf3[5]", "unanswered spine0[4]", "missing-link leaf3[5] spine0[4]"}, false,
@@ -117,6 +113,16 @@ func TestCheckJudgesALinkByItsPeers(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		"slow-link leaf0[4] host3[1]", "slow-link leaf1[6] spine1[2]", "changed-rate leaf0[4] host3[1]", "changed-rate leaf1[6] spine1[2]",
 	}, start(t, tree).findings(statusFaults, "--against", saved))
+}
+
+// The cables are swapped between two simulations, since opensm can miss a change
+// that comes while it handles another, and leave the link inactive.
+func TestCheckFindsSwappedCables(t *testing.T) {
+	tree := smallTree()
+	saved := tempFile(t, start(t, tree).must("discover", "--json"))
+	tree.Node("host6").Cable(1, tree.Node("leaf1"), 4)
+	tree.Node("host7").Cable(1, tree.Node("leaf1"), 3)
+	assert.Equal(t, []string{"moved-link leaf1[3] host7[1]", "moved-link leaf1[4] host6[1]"}, start(t, tree).findings(statusFaults, "--against", saved))
 }
 
 func TestCheckWithoutASubnetManager(t *testing.T) {

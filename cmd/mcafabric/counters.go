@@ -146,7 +146,7 @@ func (s *session) counters(ctx context.Context, args []string, o countersOptions
 	p := poll{selection: selection, previous: map[*subnet.Port]*subnet.Sample{}}
 	var outcome error
 	var told []string
-	for n, ticks := uint(1), time.Tick(s.interval.Get()); ; n++ {
+	for n, ticks := uint(1), time.Tick(s.Interval.Get()); ; n++ {
 		p.start = time.Now()
 		stop := s.showProgress()
 		p.samples, p.problems, err = s.scanner.Counters(ctx, selection)

@@ -12,12 +12,14 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/gomca/gomca/internal/subnet"
+	"github.com/gomca/gomca/internal/subnet/settings"
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/info"
 )
@@ -49,7 +51,7 @@ type app struct {
 	out, log    io.Writer
 	args        mca.Args
 	json, trace bool
-	params
+	settings.Params
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -110,13 +112,25 @@ Exit status: 0 all is well, 1 the fabric has a fault, 2 the command failed,
 
 // shorthand adds a flag that stands for --mca with the parameter of that name.
 func (a *app) shorthand(flags *pflag.FlagSet, name, letter, usage string) {
-	param := paramName(name)
+	param := settings.Prefix + "_" + strings.ReplaceAll(name, "-", "_")
 	flags.FuncP(name, letter, usage+" ("+param+")", func(text string) error {
 		if text == "" { // An unset shell variable must not turn a simulation into the real fabric.
 			return errors.New("it is empty")
 		}
 		return a.args.Add(param, text)
 	})
+}
+
+func (a *app) configure() error {
+	registry, err := mca.New(mca.WithArgs(a.args))
+	if err != nil {
+		return err
+	}
+	a.Params, err = settings.Group.Get(registry)
+	for _, notice := range registry.Notices() {
+		a.warn(notice.String())
+	}
+	return err
 }
 
 func (a *app) warn(text string) { fmt.Fprintln(a.log, "mcafabric:", text) }

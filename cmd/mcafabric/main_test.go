@@ -111,9 +111,6 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		assert.Contains(t, r.log, want, args)
 	}
 	assert.Contains(t, f.try("query", "nodeinfo", "--mca", "mcafabric_windw", "8").log, "mcafabric_window")
-	key, err := readKey(tempFile(t, "\ufeff0xFEED\r\n"))
-	require.NoError(t, err)
-	assert.EqualValues(t, 0xfeed, key)
 }
 
 func TestInfoListsTheParameters(t *testing.T) {

@@ -23,7 +23,7 @@ type session struct {
 
 // connect opens the port that the parameters name, for the length of use.
 func (a *app) connect(ctx context.Context, serve bool, use func(*session) error) error {
-	opts, err := a.options()
+	opts, err := a.PortOptions()
 	if err != nil {
 		return err
 	}
@@ -32,12 +32,12 @@ func (a *app) connect(ctx context.Context, serve bool, use func(*session) error)
 	}
 	var port *mad.Port
 	switch {
-	case a.ibsim.Get() != "":
-		port, err = mad.DialSim(ctx, mad.Sim{Socket: a.ibsim.Get(), Node: a.ibsimNode.Get(), Server: serve}, opts)
-	case a.ibsimNode.Get() != "":
-		err = a.ibsimNode.Errorf("it needs --ibsim")
+	case a.Ibsim.Get() != "":
+		port, err = mad.DialSim(ctx, mad.Sim{Socket: a.Ibsim.Get(), Node: a.IbsimNode.Get(), Server: serve}, opts)
+	case a.IbsimNode.Get() != "":
+		err = a.IbsimNode.Errorf("it needs --ibsim")
 	default:
-		port, err = mad.Open(a.adapter.Get(), a.port.Get(), opts)
+		port, err = mad.Open(a.Adapter.Get(), a.LocalPort.Get(), opts)
 	}
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (s *session) resolveLID(ctx context.Context, address string) (mad.Addr, err
 // showProgress reports on a scan until stop is called. A terminal gets one line
 // that changes, and a log a line each time.
 func (s *session) showProgress() (stop func()) {
-	if s.progress.Get() == 0 {
+	if s.Progress.Get() == 0 {
 		return func() {}
 	}
 	ending, erase := "\n", ""
@@ -68,7 +68,7 @@ func (s *session) showProgress() (stop func()) {
 	done := make(chan struct{})
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		for ticks := time.Tick(s.progress.Get()); ; {
+		for ticks := time.Tick(s.Progress.Get()); ; {
 			select {
 			case <-done:
 				fmt.Fprint(s.log, erase)

@@ -6,6 +6,7 @@ package main
 //go:generate go test -run TestGeneratedFilesAreCurrent -update
 
 import (
+	_ "github.com/gomca/gomca/internal/subnet/settings" // for mcafabric's parameters
 	"github.com/gomca/gomca/mca"
 	_ "github.com/gomca/gomca/mca/all"
 	"github.com/gomca/gomca/mca/info"

@@ -1,7 +1,9 @@
-package main
+// Package settings declares the MCA parameters of mcafabric, where ompi_info can
+// list them too.
+package settings
 
 import (
-	"fmt"
+	"errors"
 	"io"
 	"os"
 	"strconv"
@@ -17,54 +19,46 @@ import (
 	"github.com/gomca/gomca/mca"
 )
 
-const paramPrefix = "mcafabric"
+// Prefix starts the name of every parameter.
+const Prefix = "mcafabric"
 
-func paramName(flag string) string { return paramPrefix + "_" + strings.ReplaceAll(flag, "-", "_") }
+// Params is the parameters. Those that need more than reading have a method.
+type Params struct {
+	Adapter, Ibsim, IbsimNode, Against *mca.Param[string]
+	LocalPort                          *mca.Param[int]
+	Progress, Interval                 *mca.Param[time.Duration]
 
-type params struct {
-	adapter, ibsim, ibsimNode       *mca.Param[string]
-	port, tries, window, nodeWindow *mca.Param[int]
-	timeout, progress, interval     *mca.Param[time.Duration]
-	mKeyFile, smKeyFile, ccKeyFile  *mca.Param[string]
-	rate, against                   *mca.Param[string]
-	thresholds                      *mca.Param[[]string]
+	tries, window, nodeWindow            *mca.Param[int]
+	timeout                              *mca.Param[time.Duration]
+	mKeyFile, smKeyFile, ccKeyFile, rate *mca.Param[string]
+	thresholds                           *mca.Param[[]string]
 }
 
-var paramGroup = mca.NewGroup(paramPrefix, func(p *mca.Params) params {
+// Group gives a registry's parameters.
+var Group = mca.NewGroup(Prefix, func(p *mca.Params) Params {
 	user, tuner := mca.Level(1), mca.Level(4)
-	return params{
-		adapter:    p.String("adapter", "", "Adapter to use; by default the first with an active InfiniBand port", user),
-		port:       p.Int("port", 0, "Port of the adapter; 0 for the first active one", user, mca.Range(0, 254)),
-		ibsim:      p.String("ibsim", "", "Socket name of an ibsim to use in place of an adapter", user),
-		ibsimNode:  p.String("ibsim_node", "", "Simulated node to attach to; by default the first", user),
+	return Params{
+		Adapter:    p.String("adapter", "", "Adapter to use; by default the first with an active InfiniBand port", user),
+		LocalPort:  p.Int("port", 0, "Port of the adapter; 0 for the first active one", user, mca.Range(0, 254)),
+		Ibsim:      p.String("ibsim", "", "Socket name of an ibsim to use in place of an adapter", user),
+		IbsimNode:  p.String("ibsim_node", "", "Simulated node to attach to; by default the first", user),
 		timeout:    p.Duration("timeout", mad.DefaultTimeout, "Wait for the reply to one try", user, mca.Range(time.Millisecond, time.Hour)),
 		tries:      p.Int("tries", mad.DefaultTries, "Tries before a node counts as dead; a scan that sees loss makes more", tuner, mca.Range(1, 64)),
 		window:     p.Int("window", mad.DefaultWindow, "Most packets in flight", tuner, mca.Range(1, 128)),
 		nodeWindow: p.Int("node_window", mad.DefaultNodeWindow, "Most packets in flight to one node", tuner, mca.Range(1, 128)),
-		progress:   p.Duration("progress", 2*time.Second, "Time between reports of a scan's progress; 0 for none"),
-		interval:   p.Duration("interval", 10*time.Second, "Time between polls of counters --watch", user, mca.Range(time.Millisecond, 24*time.Hour)),
+		Progress:   p.Duration("progress", 2*time.Second, "Time between reports of a scan's progress; 0 for none"),
+		Interval:   p.Duration("interval", 10*time.Second, "Time between polls of counters --watch", user, mca.Range(time.Millisecond, 24*time.Hour)),
 		mKeyFile:   p.String("m_key_file", "", "File that holds the subnet's M_Key"),
 		smKeyFile:  p.String("sm_key_file", "", "File that holds the subnet administrator's key"),
 		ccKeyFile:  p.String("cc_key_file", "", "File that holds the congestion control key"),
 		rate:       p.String("rate", "", "Least rate of any link, such as 4xHDR; by default check compares links with their peers", user),
-		against:    p.String("against", "", "Saved topology that check compares with", user),
+		Against:    p.String("against", "", "Saved topology that check compares with", user),
 		thresholds: p.List("thresholds", nil, "Error counts that check tolerates, such as SymbolErrorCounter=10,LinkDownedCounter=2", user),
 	}
 })
 
-func (a *app) configure() error {
-	registry, err := mca.New(mca.WithArgs(a.args))
-	if err != nil {
-		return err
-	}
-	a.params, err = paramGroup.Get(registry)
-	for _, notice := range registry.Notices() {
-		a.warn(notice.String())
-	}
-	return err
-}
-
-func (p *params) options() (mad.Options, error) {
+// PortOptions returns the options of the local port, with the keys from their files.
+func (p *Params) PortOptions() (mad.Options, error) {
 	o := mad.Options{Timeout: p.timeout.Get(), Tries: p.tries.Get(), Window: p.window.Get(), NodeWindow: p.nodeWindow.Get()}
 	for key, file := range map[*uint64]*mca.Param[string]{&o.MKey: p.mKeyFile, &o.SMKey: p.smKeyFile, &o.CCKey: p.ccKeyFile} {
 		var err error
@@ -94,12 +88,13 @@ func readKey(path string) (uint64, error) {
 	digits, prefixed := strings.CutPrefix(strings.ToLower(strings.TrimSpace(string(text))), "0x")
 	key, err := strconv.ParseUint(digits, 16, 64)
 	if err != nil || !prefixed || len(text) == maxSize {
-		return 0, fmt.Errorf("the file must hold only 0x and up to 16 hexadecimal digits")
+		return 0, errors.New("the file must hold only 0x and up to 16 hexadecimal digits")
 	}
 	return key, nil
 }
 
-func (p *params) expectedRate() (subnet.Rate, error) {
+// ExpectedRate returns the least rate of any link, or zero if none is set.
+func (p *Params) ExpectedRate() (subnet.Rate, error) {
 	if p.rate.Get() == "" {
 		return subnet.Rate{}, nil
 	}
@@ -110,7 +105,8 @@ func (p *params) expectedRate() (subnet.Rate, error) {
 	return rate, nil
 }
 
-func (p *params) limits() (limits check.Thresholds, err error) {
+// Thresholds returns the error counts that are tolerated.
+func (p *Params) Thresholds() (limits check.Thresholds, err error) {
 	var names []string
 	byName := map[string]*uint64{}
 	for c := range subnet.Counter(subnet.NumErrors) {
