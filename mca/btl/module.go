@@ -129,6 +129,13 @@ type Express interface {
 	Expect(h Header, dst []byte, polls int, last bool) (n int)
 }
 
+// Writer is a link that can often send a frame without copying its body first. It
+// gets those whose bodies are longer than Limits.Fragment.
+type Writer interface {
+	// Write is Claim, copy and Commit, with nothing held back.
+	Write(h Header, body []byte) bool
+}
+
 // Lender is a link that can send a body of any length straight from the
 // caller's memory. The receiving module reads it into the slice that
 // [Sink.Place] returns, and then delivers that slice as the frame's body.

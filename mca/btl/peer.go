@@ -96,6 +96,11 @@ type plainLink struct {
 }
 
 func (l *plainLink) Put(h Header, body []byte, more bool) bool {
+	if len(body) > MinBody {
+		if w, ok := l.Link.(Writer); ok && len(body) > l.Limits().Fragment {
+			return w.Write(h, body)
+		}
+	}
 	room, ok := l.Claim(len(body))
 	if ok {
 		copy(room, body)

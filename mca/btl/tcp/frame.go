@@ -17,8 +17,9 @@ const (
 	lentFlag   = 1 << 63 // in the length
 	wordSize   = 8
 
-	maxBody    = 128 << 10
-	bufferSize = 256 << 10
+	// maxBody takes about as long to copy as the round trip that a lent body needs.
+	maxBody    = 512 << 10
+	bufferSize = maxBody + 2*gatherBytes
 	// firstRead bounds a read that may run into a lent body, since that part of
 	// it has to be copied.
 	firstRead = 72 << 10
@@ -121,7 +122,7 @@ func (d *decoder) decode(s sink, rank int) (hungry bool, err error) {
 // pool keeps a few buffers for the links to share.
 type pool [][]byte
 
-const poolSize = 2 * maxHeld
+const poolSize = maxHeld + 2
 
 func (p *pool) get() []byte {
 	last := len(*p) - 1

@@ -19,7 +19,7 @@ type frame struct {
 }
 
 // longestLoan is the most that recorder finds a place for.
-const longestLoan = 1 << 20
+const longestLoan = 2 * bufferSize
 
 // recorder is a sink that now and then has had enough.
 type recorder struct {

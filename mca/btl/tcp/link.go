@@ -25,8 +25,9 @@ const (
 	// gatherBytes is as much as is held back. From there on a write costs little
 	// beside the copying, and the peer had better get started.
 	gatherBytes = 64 << 10
-	// fragment is the length beyond which a body is lent.
-	fragment = 8 << 10
+	// fragment is the length beyond which a body is not worth copying to save a
+	// system call.
+	fragment = 32 << 10
 )
 
 // link is the connection to one rank.
@@ -85,6 +86,25 @@ func (l *link) Commit(h btl.Header, more bool) {
 	}
 }
 
+// Write copies only what the socket does not take at once.
+func (l *link) Write(h btl.Header, body []byte) bool {
+	room, ok := l.Claim(len(body))
+	if !ok {
+		return false
+	}
+	taken := 0
+	if at := l.used + headerSize; l.state == open {
+		putHeader(l.out[l.used:], h, uint64(len(body)))
+		// A failure comes again in the flush.
+		if n, errno := sendParts(l.fd, l.out[:at], body, l.out[at+len(body):l.used+frameSize(len(body))]); errno == 0 {
+			l.sent, taken = n, min(max(n-at, 0), len(body))
+		}
+	}
+	copy(room[taken:], body[taken:])
+	l.Commit(h, false)
+	return true
+}
+
 func (l *link) Lend(h btl.Header, body []byte, done btl.Completion) bool {
 	if l.loan.done != nil {
 		return false
@@ -140,18 +160,7 @@ func (l *link) flush() {
 // writeLoan returns 0 once the loan and the bytes before it are written.
 func (l *link) writeLoan() unix.Errno {
 	before := l.out[l.sent:l.loan.at]
-	var (
-		n     int
-		errno unix.Errno
-	)
-	switch {
-	case len(before) == 0:
-		n, errno = send(l.fd, l.loan.rest)
-	case len(l.loan.rest) == 0:
-		n, errno = send(l.fd, before)
-	default:
-		n, errno = sendBoth(l.fd, before, l.loan.rest)
-	}
+	n, errno := sendParts(l.fd, before, l.loan.rest, nil)
 	if errno != 0 {
 		return errno
 	}
@@ -171,6 +180,7 @@ func (l *link) discard() {
 // become changes the state of a connected link, and what epoll watches it for.
 func (l *link) become(s state) {
 	if (s == blocked) != (l.state == blocked) {
+		l.m.unfavour(l)
 		event := unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(l.rank)}
 		if s == blocked {
 			event.Events |= unix.EPOLLOUT
@@ -245,7 +255,7 @@ func (l *link) end() {
 		m.unfinished = nil
 	}
 	if m.latest == l {
-		m.latest = nil
+		m.latest, m.streak = nil, 0
 	}
 	l.discard()
 	l.state, l.in = ended, decoder{}

@@ -13,15 +13,6 @@ import (
 	"github.com/gomca/gomca/mca/msgbuf"
 )
 
-const (
-	// maxHeld is how many links may hold frames back, and so a buffer, at a time.
-	maxHeld = 8
-	// fairEvery is how many polls may go to one busy link before the rest get one.
-	fairEvery = 8
-	// bellKey stands in an epoll event for the connector, as a rank does for a link.
-	bellKey = -1
-)
-
 type module struct {
 	*component
 	job       *btl.Job
@@ -34,6 +25,7 @@ type module struct {
 	connections int
 	polls       uint
 	latest      *link   // the last to bring bytes, and the likeliest to bring more
+	streak      int     // how often it has
 	unfinished  *link   // has whole frames in its buffer
 	held        []*link // hold frames back
 	buffers     pool
@@ -55,13 +47,17 @@ func (m *module) Link(rank int, b *msgbuf.Buffer) (btl.Link, error) {
 	if err := b.End(); err != nil {
 		return nil, err
 	}
-	_, sameHost := slices.BinarySearch(m.job.Local, rank)
-	route, err := m.node.Route(rank, address, sameHost)
+	route, err := m.node.Route(rank, address, m.sameHost(rank))
 	if err != nil {
 		return nil, err
 	}
 	m.links[rank] = link{m: m, rank: rank, route: route}
 	return &m.links[rank], nil
+}
+
+func (m *module) sameHost(rank int) bool {
+	_, found := slices.BinarySearch(m.job.Local, rank)
+	return found
 }
 
 func (m *module) Start(ranks []int) (err error) {
@@ -85,74 +81,13 @@ func (m *module) listenTo(fd, key int) error {
 	return nil
 }
 
-// hold reports whether the link may hold frames back until the next poll.
-func (m *module) hold(l *link) bool {
-	if !l.held && len(m.held) < maxHeld {
-		l.held, m.held = true, append(m.held, l)
-	}
-	return l.held
-}
-
-func (m *module) flushHeld() (events int) {
-	for _, l := range m.held {
-		if l.held = false; l.state == open && l.used > 0 {
-			l.flush()
-			events++
-		}
-	}
-	m.held = m.held[:0]
-	return events
-}
-
-func (m *module) Poll() (events int) {
-	if len(m.held) > 0 {
-		events = m.flushHeld()
-	}
-	if m.connector.rung.Load() {
-		events += m.adopt()
-	}
-	if l := m.unfinished; l != nil {
-		l.deliver()
-		return events + 1
-	}
-	// Reading on a guess saves the call that would say where to read.
-	m.polls++
-	if l := m.latest; l != nil && l.state != blocked {
-		if alone := m.connections == 1; alone || m.polls%fairEvery != 0 {
-			if l.read() {
-				return events + 1
-			} else if alone {
-				return events
-			}
-		}
-	}
-	if m.connections == 0 {
-		return events
-	}
-	for _, event := range ready(m.epoll, m.events) {
-		if event.Fd == bellKey {
-			continue
-		}
-		l := &m.links[event.Fd]
-		if l.state == blocked && event.Events&^unix.EPOLLIN != 0 {
-			l.flush()
-		}
-		if m.unfinished == nil && l.connected() && event.Events&^unix.EPOLLOUT != 0 {
-			m.latest = l
-			l.read()
-		}
-		events++
-	}
-	return events
-}
-
 // adopt takes over what the connector has achieved.
 func (m *module) adopt() (events int) {
 	for _, news := range m.connector.collect() {
 		events++
 		l := &m.links[news.rank]
 		if news.err == nil && l.state != ended {
-			if news.err = errors.Join(m.size(news.fd), m.listenTo(news.fd, news.rank)); news.err == nil {
+			if news.err = errors.Join(m.tune(news.fd, news.rank), m.listenTo(news.fd, news.rank)); news.err == nil {
 				l.fd, l.state = news.fd, open
 				m.connections++
 				continue
@@ -166,7 +101,12 @@ func (m *module) adopt() (events int) {
 	return events
 }
 
-func (m *module) size(fd int) (err error) {
+func (m *module) tune(fd, rank int) (err error) {
+	// Inside a host nothing is congested, and an algorithm that paces, such as BBR,
+	// only delays. Reno is always there.
+	if m.sameHost(rank) {
+		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	}
 	for option, bytes := range map[int]int{unix.SO_SNDBUF: m.sendBuffer.Get(), unix.SO_RCVBUF: m.recvBuffer.Get()} {
 		if bytes > 0 {
 			err = errors.Join(err, unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, bytes))
@@ -174,18 +114,6 @@ func (m *module) size(fd int) (err error) {
 	}
 	return err
 }
-
-func (m *module) Descriptor() int { return m.epoll }
-
-func (m *module) Arm() time.Duration {
-	m.flushHeld()
-	if m.unfinished != nil {
-		return 0
-	}
-	return btl.Forever
-}
-
-func (*module) Disarm(bool) {}
 
 func (m *module) Flushed() bool {
 	flushed := true

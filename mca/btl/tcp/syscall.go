@@ -20,10 +20,11 @@ func send(fd int, b []byte) (int, unix.Errno) {
 	return int(n), errno
 }
 
-// sendBoth sends the start of a and b joined. Neither is empty.
-func sendBoth(fd int, a, b []byte) (int, unix.Errno) {
-	parts := [2]unix.Iovec{{Base: &a[0], Len: uint64(len(a))}, {Base: &b[0], Len: uint64(len(b))}}
-	message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
+// sendParts sends the start of three slices joined.
+func sendParts(fd int, a, b, c []byte) (int, unix.Errno) {
+	part := func(b []byte) unix.Iovec { return unix.Iovec{Base: unsafe.SliceData(b), Len: uint64(len(b))} }
+	parts := [3]unix.Iovec{part(a), part(b), part(c)}
+	message := unix.Msghdr{Iov: &parts[0], Iovlen: uint64(len(parts))}
 	n, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
 	return int(n), errno
 }
