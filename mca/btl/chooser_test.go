@@ -18,9 +18,9 @@ func TestChooserFollowsTheDistanceBetweenCores(t *testing.T) {
 			w, _ := c.pick(n)
 			spent += costs[w]
 			if cost := costs[w]; i%50 == 49 {
-				c.class(n).note(w, 100*cost) // A rank was descheduled.
+				c.class(n).Note(w, 100*cost) // A rank was descheduled.
 			} else {
-				c.class(n).note(w, cost)
+				c.class(n).Note(w, cost)
 			}
 		}
 		assert.InEpsilon(t, transfers*min(costs[0], costs[1]), spent, 0.05, "costs %v", costs)

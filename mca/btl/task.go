@@ -128,7 +128,7 @@ func (k *task) copyDirectly() {
 	if t.began != 0 {
 		t.pulling -= now()
 	}
-	if !p.copyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
+	if !p.CopyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
 		k.fallBack()
 		return
 	}
@@ -161,8 +161,9 @@ func (k *task) fallBack() {
 	k.retire()
 }
 
-// copyDirectly copies to or from the peer's memory in one go, if it can.
-func (p *Peer) copyDirectly(local []byte, address uint64, write bool) bool {
+// CopyDirectly copies to or from an address that the peer has named, in one go,
+// and reports whether it could. Local is not empty. Locked.
+func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	var err error
 	switch theirs := p.resolve(address, len(local)); {
 	case theirs != nil && write:

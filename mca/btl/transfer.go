@@ -182,7 +182,7 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	case p.copier == nil:
 		t.way, hints = byRing, ringIsBest
 	default:
-		if t.way, timed = p.chooser.pick(n); t.way == byRing && (!timed || p.chooser.class(n).best == byRing) {
+		if t.way, timed = p.chooser.pick(n); t.way == byRing && (!timed || p.chooser.class(n).Best() == byRing) {
 			hints = ringIsBest
 		}
 	}

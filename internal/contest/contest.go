@@ -1,0 +1,80 @@
+// Package contest picks the cheaper of two ways to do a recurring job, by timing
+// both. It keeps trying the loser now and then, since costs change: which way of
+// copying wins, for one, depends on how far apart two cores are at the moment.
+package contest
+
+const (
+	// trialRuns is how many jobs try the slower way. The first finds the caches
+	// cold, so the best of them counts.
+	trialRuns = 3
+	// trialShare is the inverse of the share of time that trials may waste.
+	trialShare = 100
+	// trialGap is the least number of jobs between trials.
+	trialGap = 32
+)
+
+// Way is 0 or 1.
+type Way uint8
+
+// Contest holds what is known about jobs of one kind. The zero value starts with
+// way 0.
+type Contest struct {
+	cost   [2]float64 // of each way, or zero if not known
+	best   Way
+	toTry  int     // jobs yet to be given to the other way
+	trying int     // those whose cost is yet to come
+	trial  float64 // the least cost among them
+	since  int     // jobs since the last trial
+}
+
+// Pick returns the way for the next job, whose cost must then be noted.
+func (c *Contest) Pick() Way {
+	if c.toTry == 0 && c.trying == 0 && c.trialDue() {
+		c.toTry, c.trial, c.since = trialRuns, 0, 0
+	}
+	if c.toTry > 0 {
+		c.toTry--
+		c.trying++
+		return 1 - c.best
+	}
+	c.since++
+	return c.best
+}
+
+func (c *Contest) trialDue() bool {
+	best, other := c.cost[c.best], c.cost[1-c.best]
+	if other == 0 {
+		return best != 0 && c.since >= trialRuns
+	}
+	// The best way has got slower than the other was, or it is time to look.
+	return other < best && c.since >= trialRuns ||
+		c.since >= trialGap && float64(c.since)*best >= trialShare*trialRuns*(other-best)
+}
+
+// Note records the cost of a job, which is more than zero.
+func (c *Contest) Note(w Way, cost float64) {
+	if w == c.best {
+		// A rank that is late or descheduled makes a job slow, and nothing makes one
+		// too fast, so the estimate rises slowly and falls quickly.
+		if old := c.cost[w]; old != 0 {
+			cost = min((old+cost)/2, old*1.125)
+		}
+		c.cost[w] = cost
+		return
+	}
+	if c.trying == 0 {
+		return // It was picked before the ways changed places.
+	}
+	if c.trial == 0 || cost < c.trial {
+		c.trial = cost
+	}
+	if c.trying--; c.trying == 0 && c.toTry == 0 {
+		c.cost[w] = min(c.trial, 8*c.cost[c.best])
+		if c.cost[w] < c.cost[c.best] {
+			c.best = w
+		}
+	}
+}
+
+// Best returns the way that has been cheaper of late.
+func (c *Contest) Best() Way { return c.best }
