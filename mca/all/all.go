@@ -12,6 +12,7 @@ import (
 	_ "github.com/gomca/gomca/mca/btl/self"
 	_ "github.com/gomca/gomca/mca/btl/sm"
 	_ "github.com/gomca/gomca/mca/btl/tcp"
+	_ "github.com/gomca/gomca/mca/coll/sm"
 	_ "github.com/gomca/gomca/mca/coll/tuned"
 	_ "github.com/gomca/gomca/mca/pmi/pmi1"
 	_ "github.com/gomca/gomca/mca/pmi/pmix"

@@ -141,6 +141,7 @@ func (e *Endpoint) Free(block []byte) error {
 	}
 	for p := range a.told {
 		p.Send(Header{A: uint64(kindUnmap), B: a.start}, nil)
+		p.mapsSent++
 	}
 	m.arenas = slices.DeleteFunc(m.arenas, func(other *arena) bool { return other == a })
 	if m.open == a {
@@ -173,6 +174,11 @@ func (p *Peer) Expose(buf []byte) (where Remote, shared bool) {
 	}
 	return where, true
 }
+
+// Announced returns a Remote.Key with which the peer's Reach waits for all that it
+// has been told to map or unmap. An address that travels other than in a frame
+// needs it, or the peer may take it for one in a segment that has been freed.
+func (p *Peer) Announced() uint64 { return p.mapsSent }
 
 // Reach returns n bytes of memory that the peer has exposed as shared, for loads
 // and stores until the peer frees it or this endpoint closes. The result is nil
@@ -215,6 +221,7 @@ func (p *Peer) onMap(h Header, body []byte) {
 }
 
 func (p *Peer) onUnmap(h Header, _ []byte) {
+	p.mapsSeen++
 	if i, found := slices.BinarySearchFunc(p.mapped, h.B, mapping.compare); found {
 		_ = p.mapped[i].segment.Detach() // Unmapping what was mapped cannot fail.
 		p.mapped = slices.Delete(p.mapped, i, i+1)

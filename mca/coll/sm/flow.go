@@ -1,0 +1,200 @@
+package sm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gomca/gomca/internal/memcopy"
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// flow is a rank's part in passing blocks through the circles, a piece of each in
+// every step. All the operations are flows: they differ in who posts, whose posts a
+// rank reads, and what it does with them.
+type flow struct {
+	call *coll.Call
+	// longest is the longest block of any rank.
+	longest int
+
+	posts bool
+	// A flow with lanes has a block in src for each reader. Any other posts whole.
+	lanes bool
+	src   coll.Blocks
+	whole []byte
+
+	// The rank reads the posts of the ranks from lo up to hi. It reduces them into
+	// dst, or copies each to its block of into, or else copies the only one to dst.
+	lo, hi         int
+	folds, gathers bool
+	dst            []byte
+	into           coll.Blocks
+}
+
+// plan returns false if the ranks do not all know the length of every block.
+func (f *flow) plan(b *board, call *coll.Call) bool {
+	g, isRoot := b.g, b.me == call.Root
+	switch call.Kind {
+	case coll.Bcast:
+		*f = flow{longest: len(call.Dst), posts: isRoot, whole: call.Dst, lo: call.Root, hi: call.Root + 1, dst: call.Dst}
+	case coll.Scatter:
+		*f = flow{longest: len(call.Dst), posts: isRoot, lanes: true, lo: call.Root, hi: call.Root + 1, dst: call.Dst}
+		f.src = g.Blocks(call.Src, nil, call.Type)
+	case coll.Gather, coll.Allgather:
+		f.gather(b, call, call.Src, len(call.Src))
+	case coll.Allgatherv:
+		f.gather(b, call, call.Src, slices.Max(call.DstCounts)*call.Type.Size)
+	case coll.Alltoall:
+		*f = flow{longest: len(call.Src) / b.ranks, posts: true, lanes: true, hi: b.ranks, gathers: true}
+		f.src, f.into = g.Blocks(call.Src, nil, call.Type), g.Blocks(call.Dst, nil, call.Type)
+	case coll.ReduceScatter, coll.ReduceScatterv:
+		f.scatterReduced(b, call, call.Dst, g.Blocks(call.Src, call.SrcCounts, call.Type))
+	case coll.Allreduce:
+		f.reduce(call, true, b.ranks)
+	case coll.Reduce:
+		f.reduce(call, !isRoot, b.ranks)
+	case coll.Scan:
+		f.reduce(call, b.me < b.ranks-1, b.me+1)
+	case coll.Exscan:
+		f.reduce(call, b.me < b.ranks-1, b.me)
+	default:
+		return false
+	}
+	if call.Kind == coll.Reduce && !isRoot {
+		f.hi = 0
+	}
+	f.call = call
+	return true
+}
+
+func (f *flow) reduce(call *coll.Call, posts bool, operands int) {
+	*f = flow{call: call, longest: len(call.Src), posts: posts, whole: call.Src, hi: operands, folds: true, dst: call.Dst}
+}
+
+// gather fills the call's Dst from each rank's block, on the ranks that have one.
+func (f *flow) gather(b *board, call *coll.Call, mine []byte, longest int) {
+	*f = flow{call: call, longest: longest, posts: true, whole: mine, gathers: true}
+	if rooted := call.Kind == coll.Gather || call.Kind == coll.Reduce; !rooted || b.me == call.Root {
+		f.posts, f.hi, f.into = !rooted, b.ranks, b.g.Blocks(call.Dst, call.DstCounts, call.Type)
+	}
+}
+
+func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Blocks) {
+	*f = flow{call: call, posts: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
+	for rank := range b.ranks {
+		f.longest = max(f.longest, len(src.At(rank)))
+	}
+}
+
+// pieceSize lets a reader start soon, and keeps both sides in their nearest caches.
+const pieceSize = 8 << 10
+
+// piece returns how much of each block a step takes, and the number of lanes.
+func (f *flow) piece(b *board) (size, lanes int) {
+	size, lanes = b.longestStep(), 1
+	if f.lanes {
+		lanes = b.ranks - 1
+		size /= lanes
+	}
+	if b.spins > 0 {
+		size = min(size, pieceSize)
+	}
+	if f.longest <= size {
+		return f.longest, lanes
+	}
+	if size >= line {
+		size &^= line - 1
+	}
+	if f.folds {
+		size -= size % f.call.Type.Size
+	}
+	return size, lanes
+}
+
+// fits reports whether the flow takes few steps, or large ones.
+func (f *flow) fits(b *board) bool {
+	size, _ := f.piece(b)
+	return size >= narrowest || f.longest <= mostSteps*size
+}
+
+// run posts each piece before it reads the one before, so that nobody waits for a
+// rank that is reading.
+func (f *flow) run(ctx context.Context, b *board) error {
+	size, lanes := f.piece(b)
+	var previous step
+	at := 0
+	for ; ; at += size {
+		s := b.next(size * lanes)
+		if f.posts {
+			if err := b.claim(ctx, &s); err != nil {
+				return err
+			}
+			f.fill(b, b.room(&s, b.me), at, size)
+			b.post(&s)
+			b.wake()
+		}
+		if at > 0 {
+			if err := f.drain(ctx, b, &previous, at-size, size); err != nil {
+				return err
+			}
+		}
+		if previous = s; at+size >= f.longest {
+			return f.drain(ctx, b, &previous, at, size)
+		}
+	}
+}
+
+// lane returns which of a writer's lanes is for a reader.
+func lane(writer, reader int) int {
+	if reader > writer {
+		return reader - 1
+	}
+	return reader
+}
+
+func (f *flow) fill(b *board, room []byte, at, size int) {
+	if !f.lanes {
+		memcopy.Out(room, coll.Piece(f.whole, at, size))
+		return
+	}
+	for reader := range b.ranks {
+		if reader != b.me {
+			memcopy.Out(room[lane(b.me, reader)*size:], coll.Piece(f.src.At(reader), at, size))
+		}
+	}
+}
+
+// from returns the first n bytes of the piece that a rank has for this one.
+func (f *flow) from(b *board, s *step, rank, at, size, n int) []byte {
+	switch {
+	case rank == b.me && f.lanes:
+		return coll.Piece(f.src.At(rank), at, n)
+	case rank == b.me:
+		return coll.Piece(f.whole, at, n)
+	case f.lanes:
+		return b.room(s, rank)[lane(rank, b.me)*size:][:n]
+	}
+	return b.room(s, rank)[:n]
+}
+
+func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error {
+	dst := coll.Piece(f.dst, at, size)
+	if f.folds && f.hi > 0 {
+		if err := b.awaitRange(ctx, s, 0, f.hi); err != nil {
+			return err
+		}
+		b.g.Fold(f.call, dst, f.hi, func(rank int) []byte { return f.from(b, s, rank, at, size, len(dst)) })
+	}
+	for i := f.lo; i < f.hi && !f.folds; i++ {
+		rank := i
+		if f.gathers { // Its own block comes first, which gives the others time.
+			rank = (b.me + i) % b.ranks
+			dst = coll.Piece(f.into.At(rank), at, size)
+		}
+		if err := b.awaitRange(ctx, s, rank, rank+1); err != nil {
+			return err
+		}
+		coll.Copy(dst, f.from(b, s, rank, at, size, len(dst)))
+	}
+	b.finish(s)
+	return nil
+}

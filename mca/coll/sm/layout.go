@@ -1,0 +1,62 @@
+package sm
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// A segment starts out zero. It is a header, a control block for each rank, the
+// slots of all ranks, and then each rank's circle of data. What different ranks
+// write lies two cache lines apart, since some processors fetch pairs.
+const (
+	line  = 64
+	apart = 2 * line
+
+	// A slot is a stamp, and the data of a step if that fits.
+	slots  = 64
+	inline = line - 8
+
+	// The header's words.
+	revokedAt = 0
+
+	// A control block's words.
+	doneAt     = 0
+	touchingAt = 8
+	waitersAt  = apart
+)
+
+// layout is the same on all the ranks of a segment.
+type layout struct {
+	ranks       int
+	circle      int // a power of two
+	waiterWords int
+	control     int // the length of a control block
+	slotsAt     int
+	circlesAt   int
+}
+
+func layoutFor(ranks int) layout {
+	l := layout{ranks: ranks, circle: 256 << 10, waiterWords: (ranks + 63) / 64}
+	for ranks*l.circle > 2<<20 && l.circle > 32<<10 {
+		l.circle /= 2
+	}
+	l.control = waitersAt + roundUp(8*l.waiterWords, apart)
+	l.slotsAt = apart + ranks*l.control
+	l.circlesAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
+	return l
+}
+
+func roundUp(n, powerOfTwo int) int { return (n + powerOfTwo - 1) &^ (powerOfTwo - 1) }
+
+func (l *layout) size() int { return l.circlesAt + l.ranks*l.circle }
+
+// longestStep leaves room in a circle for several steps under way, beside what the
+// readers have finished with and not yet said so.
+func (l *layout) longestStep() int { return l.circle / 8 }
+
+func (l *layout) controlAt(rank int) int { return apart + rank*l.control }
+
+// wordAt returns the word at an offset that is a multiple of 8.
+func wordAt(mem []byte, offset int) *atomic.Uint64 {
+	return (*atomic.Uint64)(unsafe.Pointer(&mem[offset]))
+}

@@ -1,0 +1,103 @@
+package sm
+
+import (
+	"context"
+
+	"github.com/gomca/gomca/internal/memcopy"
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// The calls here take one step. They do what a flow would, without its planning,
+// which takes about as long as a cache line does to cross.
+
+// offer takes a step in which every rank posts as much, and waits for them all.
+func (b *board) offer(ctx context.Context, s *step, data []byte) error {
+	if err := b.claim(ctx, s); err != nil {
+		return err
+	}
+	memcopy.Out(b.room(s, b.me), data)
+	b.post(s)
+	return b.awaitRange(ctx, s, 0, b.ranks)
+}
+
+func (b *board) barrier(ctx context.Context) error {
+	s := b.next(0)
+	if err := b.offer(ctx, &s, nil); err != nil {
+		return err
+	}
+	b.finish(&s)
+	return nil
+}
+
+func (b *board) shortBcast(ctx context.Context, call *coll.Call) error {
+	s := b.next(len(call.Dst))
+	if b.me == call.Root {
+		if err := b.claim(ctx, &s); err != nil {
+			return err
+		}
+		memcopy.Out(b.room(&s, b.me), call.Dst)
+		b.post(&s)
+	} else {
+		if err := b.await(ctx, &s, call.Root); err != nil {
+			return err
+		}
+		copy(call.Dst, b.room(&s, call.Root))
+	}
+	b.finish(&s)
+	return nil
+}
+
+func (b *board) shortAllreduce(ctx context.Context, call *coll.Call) error {
+	n := len(call.Src)
+	s := b.next(n)
+	if err := b.offer(ctx, &s, call.Src); err != nil {
+		return err
+	}
+	b.g.Fold(call, call.Dst, b.ranks, func(rank int) []byte {
+		if rank == b.me {
+			return call.Src
+		}
+		return b.room(&s, rank)[:n]
+	})
+	b.finish(&s)
+	return nil
+}
+
+func (b *board) shortAllgather(ctx context.Context, call *coll.Call) error {
+	n := len(call.Src)
+	s := b.next(n)
+	if err := b.offer(ctx, &s, call.Src); err != nil {
+		return err
+	}
+	for rank := range b.ranks {
+		from := call.Src
+		if rank != b.me {
+			from = b.room(&s, rank)[:n]
+		}
+		copy(call.Dst[rank*n:], from)
+	}
+	b.finish(&s)
+	return nil
+}
+
+// shortAlltoall posts all of Src, or with two ranks the half that the other needs.
+func (b *board) shortAlltoall(ctx context.Context, call *coll.Call) error {
+	n := len(call.Src) / b.ranks
+	posted, length := call.Src, len(call.Src)
+	if b.ranks == 2 {
+		posted, length = call.Src[(1-b.me)*n:][:n], n
+	}
+	s := b.next(length)
+	if err := b.offer(ctx, &s, posted); err != nil {
+		return err
+	}
+	for rank := range b.ranks {
+		from := call.Src[b.me*n:]
+		if rank != b.me {
+			from = b.room(&s, rank)[min(b.me*n, length-n):]
+		}
+		copy(call.Dst[rank*n:], from[:n])
+	}
+	b.finish(&s)
+	return nil
+}
