@@ -63,7 +63,7 @@ func usage() {
 	out := flag.CommandLine.Output()
 	fmt.Fprint(out, "Usage: compare [OPTION]... [SECTION]...\n\nSections (by default, sm):\n  all\n")
 	for _, s := range sections() {
-		fmt.Fprintf(out, "  %-12s %s\n", s.name, s.title)
+		fmt.Fprintf(out, "  %-14s %s\n", s.name, s.title)
 	}
 	fmt.Fprint(out, "\nOptions:\n")
 	flag.PrintDefaults()

@@ -69,6 +69,14 @@ func sections() []section {
 			ops: []string{"pingpong", "stream", "allreduce"}, sizes: fewSizes,
 		},
 		{
+			name: "windows", title: "Windows on one host, 8 bytes", target: "2x", contenders: onSM,
+			ops: []string{"put", "get", "fetchadd", "notify"}, sizes: []trial.Size{8},
+		},
+		{
+			name: "windows-large", title: "Windows on one host, the rest", target: "1x", contenders: onSM,
+			ops: []string{"put", "get", "notify", "accumulate", "cas"}, sizes: []trial.Size{3000, 50000, 1 << 20, 16 << 20},
+		},
+		{
 			name: "tcp-stream", title: "tcp: bursts of 64 `Isend`s", target: "10x", contenders: onTCP,
 			ops: []string{"stream"}, sizes: []trial.Size{8, 40, 256, 1000},
 		},

@@ -17,6 +17,9 @@ type operation struct {
 	floats     bool
 	// loop runs n iterations.
 	loop func(ctx context.Context, r *runner, n int) error
+	// before and after, if not nil, run outside the timing.
+	before func(ctx context.Context, r *runner) error
+	after  func(r *runner)
 	// messages is how many an iteration counts as. Nil means one.
 	messages func(r *runner) int
 	// want returns what block k of dst must hold after the last iteration. The
@@ -47,6 +50,7 @@ type runner struct {
 	probe            *probe
 	heap, shared     arena
 	buffers
+	windows
 }
 
 func newRunner(world *mpi.Comm) (*runner, error) {
@@ -77,6 +81,11 @@ func (r *runner) sample(ctx context.Context, req trial.Request) (s trial.Sample,
 	for k := range op.send.count(r) {
 		r.patternOf(r.rank, k).fill(r.part(r.src, k))
 	}
+	if op.before != nil {
+		if err = op.before(ctx, r); err != nil {
+			return s, err
+		}
+	}
 
 	if err = op.loop(ctx, r, warmUp); err != nil {
 		return s, err
@@ -96,6 +105,9 @@ func (r *runner) sample(ctx context.Context, req trial.Request) (s trial.Sample,
 	s.Each = s.Elapsed / float64(req.Iterations)
 	if op.messages != nil {
 		s.Each /= float64(op.messages(r))
+	}
+	if op.after != nil {
+		op.after(r)
 	}
 	return s, r.verify(op)
 }
