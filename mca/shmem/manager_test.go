@@ -59,6 +59,14 @@ func TestSelection(t *testing.T) {
 	require.ErrorContains(t, err, "sysv: excluded")
 }
 
+func TestSweepIgnoresTheSelection(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, shmem.SweepableName()), nil, 0o600))
+	_, err := shmem.Sweep(t.Context(), registry(t, "shmem", "elsewhere", "shmem_mmap_backing_file_base_dir", dir))
+	require.NoError(t, err)
+	assert.NoError(t, os.Remove(dir), "it is not empty")
+}
+
 func TestAttachIgnoresTheSelection(t *testing.T) {
 	attacher := open(t, registry(t, "shmem", "memfd", "shmem_mmap_backing_file_base_dir", "/absent"), "")
 	for _, name := range components {

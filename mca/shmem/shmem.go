@@ -78,10 +78,8 @@ type Sweeper interface {
 // It covers all components, whatever the selection, and needs no free space. A
 // launcher calls it after a job, and one rank on each host before the next.
 func Sweep(ctx context.Context, r *mca.Registry) (removed int, err error) {
-	info, err := Framework.Describe(ctx, r)
-	if err != nil {
-		return 0, err
-	}
+	// The selection may well name a component that only the ranks have.
+	info, _ := Framework.Describe(ctx, r)
 	var errs []error
 	for _, listed := range info.Components {
 		c, err := Framework.Component(ctx, r, listed.Name)
