@@ -9,6 +9,7 @@ import (
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/base"
 	"github.com/gomca/gomca/mca/msgbuf"
+	"github.com/gomca/gomca/mca/shmem"
 )
 
 // Config places a rank in its job.
@@ -158,6 +159,9 @@ func (o *opener) meet(ctx context.Context) error {
 
 func (o *opener) openModules(ctx context.Context) (err error) {
 	e := o.e
+	if o.Rank == e.job.Local[0] {
+		_, _ = shmem.Sweep(ctx, e.job.Registry) // Leftovers that stay do this job no harm.
+	}
 	if e.watcher, err = newWatcher(ctx, &e.job); err != nil {
 		return fmt.Errorf("btl: %w", err)
 	}

@@ -21,7 +21,6 @@ import (
 
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/btl"
-	"github.com/gomca/gomca/mca/shmem"
 )
 
 const priority = 80
@@ -55,9 +54,6 @@ func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) 
 	}
 	if len(job.Local) > maxRanks {
 		return nil, fmt.Errorf("%d ranks on one host are more than %d", len(job.Local), maxRanks)
-	}
-	if job.Rank == job.Local[0] {
-		_, _ = shmem.Sweep(ctx, job.Registry) // Leftovers that stay do this job no harm.
 	}
 	if err := m.open(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())
