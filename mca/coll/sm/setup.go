@@ -68,7 +68,9 @@ func (s *stage) setUp(ctx context.Context) error {
 		return s.release()
 	case failed >= 0:
 		reason, err := s.share(ctx, failed, fmt.Append(nil, trouble))
-		s.params.Warnf("collectives go by messages, since rank %d has no shared memory for them: %s", g.Peer(failed).Rank(), reason)
+		s.warned.Do(func() {
+			s.params.Warnf("collectives go by messages, since rank %d has no shared memory for them: %s", g.Peer(failed).Rank(), reason)
+		})
 		return errors.Join(err, s.release())
 	}
 	s.board = newBoard(g, s.segment.Bytes(), vote[voteCrowded] != 0)

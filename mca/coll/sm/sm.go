@@ -36,6 +36,7 @@ type component struct {
 	params   *mca.Params
 	longCopy *mca.Param[string]
 	segments func() (*shmem.Manager, error)
+	warned   sync.Once // of a fallback, which each new communicator may meet again
 }
 
 func newComponent(p *mca.Params) coll.Component {
