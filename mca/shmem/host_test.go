@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/gomca/gomca/internal/testenv/sandbox"
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/shmem"
-	"github.com/gomca/gomca/mca/shmem/internal/sandbox"
 )
 
 func files(t *testing.T) []os.DirEntry {

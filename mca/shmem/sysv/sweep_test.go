@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/gomca/gomca/mca/shmem/internal/sandbox"
+	"github.com/gomca/gomca/internal/testenv/sandbox"
 )
 
 func TestSweepRemovesOnlyOurUnmarkedSegments(t *testing.T) {
