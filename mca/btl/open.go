@@ -144,12 +144,8 @@ func (o *opener) meet(ctx context.Context) error {
 		return err
 	}
 
-	first := map[string]int{}
 	for rank, h := range o.hosts {
-		if _, ok := first[h.id]; !ok {
-			first[h.id] = rank
-		}
-		o.e.peers[rank] = Peer{e: o.e, rank: rank, host: first[h.id]}
+		o.e.peers[rank] = Peer{e: o.e, rank: rank}
 		if h.id == o.hosts[o.Rank].id {
 			job.Local = append(job.Local, rank)
 		}

@@ -87,13 +87,14 @@ func (o *opener) route(ctx context.Context) error {
 	for _, s := range o.setbacks {
 		mine.PackString(s.component).PackInt(s.peer).PackString(s.reason)
 	}
-	announced := map[string]bool{}
+	announced, parted := map[string]bool{}, map[pair]bool{}
 	err := o.exchange(ctx, mine, func(rank int, b *msgbuf.Buffer) {
 		for range b.UnpackCount() {
 			s := setback{b.UnpackString(), b.UnpackInt(), b.UnpackString()}
 			if r := find(o.routes[rank], s.component); r != nil && r.err == nil && s.peer == o.Rank {
 				r.err = fmt.Errorf("at the peer: %s", s.reason)
 			}
+			parted[pair{min(rank, s.peer), max(rank, s.peer)}] = true
 			if !announced[s.component] {
 				announced[s.component] = true
 				o.e.notices = append(o.e.notices, o.describe(rank, s))
@@ -104,6 +105,7 @@ func (o *opener) route(ctx context.Context) error {
 		return err
 	}
 
+	o.assignHosts(parted)
 	for rank, routes := range o.routes {
 		usable := slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return r.err != nil })
 		if len(usable) == 0 {
@@ -115,6 +117,23 @@ func (o *opener) route(ctx context.Context) error {
 		o.e.peers[rank].port, o.e.peers[rank].link = best.port, best.link
 	}
 	return nil
+}
+
+// pair is two ranks, the lower first.
+type pair [2]int
+
+// assignHosts gives each peer the lowest rank of its host. Containers that share
+// a kernel and a network but no memory, so that a transport has failed between
+// them, count as different hosts.
+func (o *opener) assignHosts(parted map[pair]bool) {
+	firsts := map[string][]int{}
+	for rank, h := range o.hosts {
+		i := slices.IndexFunc(firsts[h.id], func(first int) bool { return !parted[pair{first, rank}] })
+		if i < 0 {
+			i, firsts[h.id] = len(firsts[h.id]), append(firsts[h.id], rank)
+		}
+		o.e.peers[rank].host = firsts[h.id][i]
+	}
 }
 
 func (o *opener) describe(rank int, s setback) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"syscall"
 	"time"
 
@@ -81,7 +82,7 @@ func (p *Peer) Watch() {
 	p.watched = true
 	e.goroutines.Go(func() {
 		var cause error
-		if p.host == e.peers[e.job.Rank].host {
+		if slices.Contains(e.job.Local, p.rank) {
 			cause = watchLocal(e.life, e.watcher.names[p.rank])
 		} else {
 			cause = e.watcher.remote.watch(e.life, p.rank)

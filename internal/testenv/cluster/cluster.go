@@ -106,10 +106,10 @@ func New(tb testing.TB, n int) *Cluster {
 	c.WriteFile(tb, "ssh", ssh)
 
 	c.hub = &Host{Name: "switch", cluster: c}
-	c.hub.start(tb)
+	c.hub.start(tb, nil)
 	c.hub.Run(tb, "ip link add br0 up type bridge mcast_snooping 0")
 	for _, h := range c.Hosts {
-		h.start(tb)
+		h.start(tb, nil)
 		c.hub.Run(tb, fmt.Sprintf("ip link add %s up master br0 type veth peer name eth0 netns %s", h.Name, h.pid))
 		h.Run(tb, fmt.Sprintf("ip addr add %v/24 dev eth0; ip addr add %v/64 dev eth0 nodad; ip link set eth0 up", h.Addr, h.Addr6))
 	}
@@ -134,9 +134,23 @@ func (c *Cluster) WriteFile(tb testing.TB, name, text string) string {
 	return file
 }
 
-func (h *Host) start(tb testing.TB) {
+// Container returns a host that shares this one's network and nothing else, as
+// one from "docker run --network=host" does.
+func (h *Host) Container(tb testing.TB, name string) *Host {
 	tb.Helper()
-	cmd := exec.Command("sh", "-c", keeper, "keeper", h.Name)
+	container := &Host{Name: name, Addr: h.Addr, Addr6: h.Addr6, cluster: h.cluster}
+	container.start(tb, h)
+	return container
+}
+
+// start makes the host's namespaces. It shares the network of a parent, if any.
+func (h *Host) start(tb testing.TB, parent *Host) {
+	tb.Helper()
+	argv := []string{"sh", "-c", keeper, "keeper", h.Name}
+	if parent != nil {
+		argv = append([]string{"nsenter", "-t", parent.pid, "--net", "--"}, argv...)
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = h.cluster.Dir, []string{path}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Unshareflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC | syscall.CLONE_NEWNS,

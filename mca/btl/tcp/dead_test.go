@@ -13,7 +13,10 @@ const (
 )
 
 func deadPeers() map[string]func(scene) {
-	scenes := map[string]func(scene){}
+	scenes := map[string]func(scene){
+		"sm/killed":  func(s scene) { killed(s.oneHost()) },
+		"sm/stopped": func(s scene) { stopped(s.oneHost()) },
+	}
 	for transport, settings := range map[string]func(scene) []string{"tcp": func(scene) []string { return nil }, "ofi": ofi} {
 		for name, play := range map[string]func(scene, ...string){
 			"killed": killed, "stopped": stopped, "cut off": cutOff, "cut off briefly": cutOffBriefly,
@@ -22,6 +25,12 @@ func deadPeers() map[string]func(scene) {
 		}
 	}
 	return scenes
+}
+
+// oneHost returns the scene with all its ranks on the first host.
+func (s scene) oneHost() scene {
+	s.together = true
+	return s
 }
 
 // killed has ranks wait for the victim in each way. Its death must be noticed as

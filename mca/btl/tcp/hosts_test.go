@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -21,12 +22,16 @@ type scene struct {
 	*testing.T
 	*cluster.Cluster
 	programs puppet.Programs
+	together bool // every rank is on the first host
 }
 
 // start runs a rank on each of the hosts with the given indexes.
 func (s scene) start(placement []int, settings ...string) *puppet.Job {
 	var hosts []*cluster.Host
 	for _, i := range placement {
+		if s.together {
+			i = 0
+		}
 		hosts = append(hosts, s.Hosts[i])
 	}
 	return s.programs.Start(s.T, hosts, settings...)
@@ -48,7 +53,7 @@ func TestOnTwoHosts(t *testing.T) {
 	for _, scenes := range []map[string]func(scene){deadPeers(), routing(), addresses()} {
 		for name, play := range scenes {
 			group.Go(func() error {
-				t.Run(name, func(t *testing.T) { play(scene{t, cluster.New(t, 2), programs}) })
+				t.Run(name, func(t *testing.T) { play(scene{T: t, Cluster: cluster.New(t, 2), programs: programs}) })
 				return nil
 			})
 		}
@@ -99,6 +104,31 @@ func routing() map[string]func(scene) {
 			require.Eventually(s, func() bool { return job.Stderr() != "" }, 20*time.Second, 10*time.Millisecond)
 			assert.Equal(s, 1, strings.Count(job.Stderr(), "gomca:"))
 			assert.Regexp(s, `(?s)btl sm failed to open for rank 2 on h2.*slower.*read-only`, job.Stderr())
+		},
+		"containers that share a network but no memory": func(s scene) {
+			a, b := s.Hosts[0].Container(s, "a"), s.Hosts[0].Container(s, "b")
+			job := s.programs.Start(s.T, []*cluster.Host{a, b, a, b, a, s.Hosts[1]})
+			assert.Equal(s, []string{"self tcp sm tcp sm tcp", "tcp self tcp sm tcp tcp"}, job.All("transports")[:2])
+			assert.Equal(s, []string{"3", "2", "3", "2", "3", "1"}, job.All("neighbours"))
+			job.All("barrier")
+			job.All("window 1000")
+			assert.Equal(s, "[120 60]", job.All("count 10")[1])
+			job.Ranks[1].Signal(syscall.SIGKILL)
+			job.Ranks[0].Begin("recv 1 1")
+			job.Ranks[0].Lose(1)
+			require.Eventually(s, func() bool { return job.Stderr() != "" }, 20*time.Second, 10*time.Millisecond)
+			assert.Equal(s, 1, strings.Count(job.Stderr(), "gomca: btl sm cannot reach"), job.Stderr())
+		},
+		"strays at the job's own ports": func(s scene) {
+			testenv.Program(s, "bash")
+			job := s.start(apart, "btl_tcp_port_min_v4", "7000", "btl_tcp_port_range_v4", "2")
+			s.Hosts[0].Run(s, `for port in 7000 7001; do
+				bash -c ": >/dev/tcp/h2/$port"
+				bash -c "head -c 999 /dev/urandom >/dev/tcp/h2/$port"
+				bash -c "exec 3>/dev/tcp/h2/$port; sleep 60 >/dev/null 2>&1 &"
+			done`)
+			works(job)
+			assert.Empty(s, job.Stderr())
 		},
 		"a host without a network is an error at start": func(s scene) {
 			s.Hosts[1].Run(s, "ip link set eth0 down")

@@ -38,6 +38,13 @@ var commands = map[string]func(a, b int) (any, error){
 		}
 		return strings.Join(names, " "), nil
 	},
+	"neighbours": func(int, int) (any, error) {
+		host, err := world.SplitByHost(ctx)
+		if err != nil {
+			return "", err
+		}
+		return host.Size(), host.Close()
+	},
 	"send": func(to, n int) (any, error) { return "", mpi.Send(ctx, world, noise(world.Rank(), n), to, 0) },
 	"recv": func(from, n int) (any, error) {
 		got := make([]byte, n)
