@@ -16,6 +16,7 @@ import (
 	_ "github.com/gomca/gomca/mca/all" // The components to choose from.
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/coll"
+	"github.com/gomca/gomca/mca/msgbuf"
 	"github.com/gomca/gomca/mca/pmi"
 )
 
@@ -88,16 +89,23 @@ type job struct {
 	world    *Comm
 	comms    communicators
 	unwatch  func() // ends the handling of SIGQUIT
+	joined   atomic.Bool
 	closed   atomic.Bool
 }
 
-type settings struct{ report *mca.Param[bool] }
+type settings struct {
+	report      *mca.Param[bool]
+	joinTimeout *mca.Param[time.Duration]
+}
 
 var parameters = mca.NewGroup("mpi", func(p *mca.Params) *settings {
 	return &settings{
 		report: p.Bool("report", false,
 			"At the end, print each pair's transport and traffic, and each rank's time spent waiting",
 			mca.Level(1), mca.MustAgree()),
+		joinTimeout: p.Duration("join_timeout", 5*time.Minute,
+			"How long to wait for the other ranks to start, or 0 for ever; no limit by default under mcarun, which sees them end",
+			mca.Level(2), mca.Range(0, 365*24*time.Hour)),
 	}
 })
 
@@ -117,7 +125,10 @@ func (j *job) open(ctx context.Context) (err error) {
 	}
 	// A bad setting fails the next step too, which tells the other ranks.
 	j.settings, err = parameters.Get(j.registry)
-	config := btl.Config{Rank: j.launcher.Rank(), Size: j.launcher.Size(), Exchange: j.launcher.Allgather, Setup: j.setup}
+	if ownsProcess {
+		j.unwatch = j.explainOnQuit()
+	}
+	config := btl.Config{Rank: j.launcher.Rank(), Size: j.launcher.Size(), Exchange: j.exchange, Setup: j.setup}
 	if j.engine, err = pml.Open(ctx, j.registry, config, err == nil && j.settings.report.Get()); err != nil {
 		return err
 	}
@@ -125,11 +136,22 @@ func (j *job) open(ctx context.Context) (err error) {
 		return err
 	}
 	j.world = j.newComm(j.engine.World(), "the world communicator")
-	if ownsProcess {
-		j.unwatch = j.explainOnQuit()
-	}
+	j.joined.Store(true)
 	j.announce(j.engine.Endpoint().Notices()...)
 	return nil
+}
+
+// exchange is a step of the wire-up. It has a time limit because hydra and srun
+// let the job run on when a rank has exited before joining.
+func (j *job) exchange(ctx context.Context, mine *msgbuf.Buffer) ([]*msgbuf.Buffer, error) {
+	if s := j.settings; s != nil && s.joinTimeout.Get() > 0 && (s.joinTimeout.IsSet() || !j.launcher.Supervised()) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, s.joinTimeout.Get(), fmt.Errorf(
+			"not every rank has joined the job within %v; one may have exited before it called Init, or else raise %s",
+			s.joinTimeout.Get(), s.joinTimeout.Name()))
+		defer cancel()
+	}
+	return j.launcher.Allgather(ctx, mine)
 }
 
 // withdraw tells the other ranks that this one cannot use its settings, reaching
@@ -141,7 +163,7 @@ func (j *job) withdraw(ctx context.Context, cause error) {
 		}
 	}
 	if j.launcher != nil {
-		btl.Exchange(j.launcher.Allgather).Withdraw(ctx, cause)
+		btl.Exchange(j.exchange).Withdraw(ctx, cause)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gomca/gomca/mca/btl"
@@ -116,11 +117,24 @@ func (e *Engine) Pending() []string {
 	if more := len(requests) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("has %d more requests under way", more))
 	}
-	if m := e.waiting.order.next; e.waiting.count > 0 {
-		lines = append(lines, fmt.Sprintf("holds %d unmatched messages, the oldest from rank %d with tag %d",
-			e.waiting.count, m.key().source(), m.key().tag))
-	}
 	return lines
+}
+
+// Unmatched describes the messages that no receive has taken, in one line or none.
+func (e *Engine) Unmatched() []string {
+	e.ep.Lock()
+	defer e.ep.Unlock()
+	if e.waiting.count == 0 {
+		return nil
+	}
+	k := e.waiting.order.next.key()
+	line := fmt.Sprintf("holds unmatched messages (%d), the oldest from rank %d", e.waiting.count, k.source())
+	if c := e.comms[k.comm()]; c != nil && c.Activity != nil {
+		line += " for a collective on " + c.Name
+	} else if c != nil {
+		line += fmt.Sprintf(" with tag %d on %s", k.tag, c.Name)
+	}
+	return []string{line}
 }
 
 func (r *request) String() string {
@@ -128,7 +142,9 @@ func (r *request) String() string {
 	tag := named("tag", int(int32(r.node.key.tag)))
 	switch r.state {
 	case awaiting:
-		what = fmt.Sprintf("for ranks %v", r.needs)
+		if what = "for ranks " + strings.Trim(fmt.Sprint(r.needs), "[]"); len(r.needs) == 1 {
+			what = "for " + named("rank", r.needs[0])
+		}
 	case sending, offering:
 		what, tag = "to send to "+named("rank", r.rank), named("tag", int(uint32(r.frame.Header.B)))
 	case probing:

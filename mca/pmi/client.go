@@ -55,6 +55,13 @@ func (c *Client) Rank() int { return c.module.Rank() }
 // Size returns the number of ranks in the job.
 func (c *Client) Size() int { return c.module.Size() }
 
+// Supervised reports whether the launcher is sure to end the job when a rank exits
+// without having joined it. Otherwise the rest may wait for that rank for ever.
+func (c *Client) Supervised() bool {
+	s, ok := c.module.(Supervised)
+	return c.inProcess || ok && s.Supervised()
+}
+
 // Put publishes a value, which every rank can get after the next Fence. A key
 // is made of letters, digits, '_' and '-', and each rank may put it once.
 func (c *Client) Put(ctx context.Context, key string, value []byte) error {

@@ -59,6 +59,12 @@ type Gatherer interface {
 	Gather(ctx context.Context, part []byte) ([][]byte, error)
 }
 
+// Supervised is a [Module] that knows whether its launcher ends the job when a
+// rank exits without having joined it.
+type Supervised interface {
+	Supervised() bool
+}
+
 // ExitOrphan ends the process with status 1. A component calls it if the launcher
 // dies while the rank is in the job, since nothing else would then end the rank.
 func ExitOrphan() {

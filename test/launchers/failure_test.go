@@ -34,11 +34,23 @@ func (s *site) testFailure(t *testing.T) {
 	})
 }
 
+// A rank that exits before it has joined can tell nobody.
+func (s *site) testEarlyExit(t *testing.T) {
+	notOnH3 := s.WriteFile(t, "not-on-h3", "#!/bin/sh\n[ $(hostname) = h3 ] && exit 3\nexec \"$@\"\n")
+	s.underEach(t, func(t *testing.T, l launcher) {
+		r := l.run(t, cluster.Job{Ranks: ranks, Env: []string{"GOMCA_MCA_mpi_join_timeout=1s"}}, notOnH3, s.probe, "start")
+		assert.NotZero(t, r.status, "%v", r)
+		if l.name == "srun-pmi2" {
+			assert.Contains(t, r.stderr, "not every rank has joined the job within 1s")
+		}
+	})
+}
+
 func (s *site) testKilledLauncher(t *testing.T) {
 	s.underEach(t, func(t *testing.T, l launcher) {
 		ctx, cancel := context.WithTimeout(t.Context(), watchdog)
 		defer cancel()
-		cmd := l.get(t).Command(ctx, cluster.Job{Ranks: ranks}, s.probe, "stuck")
+		cmd := l.get(t).Command(ctx, cluster.Job{Ranks: ranks}, s.probe, "stuck", "receive")
 		stdout, err := cmd.StdoutPipe()
 		require.NoError(t, err)
 		require.NoError(t, cmd.Start())

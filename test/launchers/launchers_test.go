@@ -81,6 +81,7 @@ func TestCluster(t *testing.T) {
 	t.Run("site settings", s.testSiteSettings)
 	t.Run("hosts differ", s.testHostsDiffer)
 	t.Run("failure", s.testFailure)
+	t.Run("early exit", s.testEarlyExit)
 	t.Run("killed launcher", s.testKilledLauncher)
 }
 

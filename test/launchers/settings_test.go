@@ -79,7 +79,9 @@ func (s *site) testBatchScript(t *testing.T) {
 	s.WriteFile(t, "solver", "#!/bin/sh\nexec '"+s.probe+"' routes\n")
 	file := s.WriteFile(t, "solver.sbatch", string(script[1]))
 
-	id := run(t, func(ctx context.Context) *exec.Cmd { return s.slurm.Command(ctx, "sbatch", "--wait", "--parsable", file) }).ok(t)
+	id := run(t, func(ctx context.Context) *exec.Cmd {
+		return s.slurm.Command(ctx, "sbatch", "--wait", "--parsable", file)
+	}).ok(t)
 	out, err := os.ReadFile(filepath.Join(s.Dir, "slurm-"+strings.TrimSpace(id)+".out"))
 	require.NoError(t, err)
 	assert.Len(t, sortedLines(string(out)), 6, "%s", out)

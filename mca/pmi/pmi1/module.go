@@ -23,7 +23,7 @@ const (
 type module struct {
 	*conn
 	rank, size int
-	gathers    bool // the launcher has mcarun's extension
+	mcarun     bool // the launcher has mcarun's extension
 
 	// Asked for on first use, which never comes in a job that only gathers.
 	store string
@@ -39,11 +39,13 @@ func join(ctx context.Context, c *conn, rank, size int) (*module, error) {
 		return nil, fmt.Errorf("init: %w", err)
 	}
 	c.leaving.Store(false)
-	return &module{conn: c, rank: rank, size: size, gathers: reply.Words[pmiwire.Extension] == "1"}, nil
+	return &module{conn: c, rank: rank, size: size, mcarun: reply.Words[pmiwire.Extension] == "1"}, nil
 }
 
 func (m *module) Rank() int { return m.rank }
 func (m *module) Size() int { return m.size }
+
+func (m *module) Supervised() bool { return m.mcarun }
 
 func (m *module) openStore(ctx context.Context) error {
 	if m.store != "" {
@@ -121,7 +123,7 @@ func (m *module) Fence(ctx context.Context) error {
 }
 
 func (m *module) Gather(ctx context.Context, part []byte) ([][]byte, error) {
-	if !m.gathers {
+	if !m.mcarun {
 		return nil, errors.ErrUnsupported
 	}
 	reply, err := m.ask(ctx, pmiwire.WithPayload("allgather", part), "allgather_result")

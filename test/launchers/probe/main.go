@@ -3,17 +3,22 @@
 //	probe start      join the job, pass a barrier, and leave
 //	probe routes     print each rank's host and transports, and a checksum
 //	probe scale      pass an allreduce and an alltoall, and print what a rank costs
-//	probe stuck      print each rank's process number, and wait for ever
+//	probe ring       pass ten messages of 10,000 bytes round, rank 0 after a pause
+//	probe cpus       print each rank's CPUs and GOMAXPROCS
+//	probe stuck IN   print each rank's process number, and wait for ever for rank 0
+//	                 in a receive, send, barrier, lock or close
 //	probe fail HOW   have the last rank fail: error, panic, kill, exit3 or exit0
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -23,7 +28,7 @@ import (
 
 func main() {
 	modes := map[string]func(context.Context, *mpi.Comm) error{
-		"start": mpi.Barrier, "routes": routes, "scale": scale, "stuck": stuck, "fail": fail,
+		"start": mpi.Barrier, "routes": routes, "scale": scale, "ring": ring, "cpus": cpus, "stuck": stuck, "fail": fail,
 	}
 	mpi.Main(modes[os.Args[1]])
 }
@@ -53,17 +58,46 @@ func routes(ctx context.Context, world *mpi.Comm) error {
 	return err
 }
 
+func ring(ctx context.Context, world *mpi.Comm) (err error) {
+	rank, size := world.Rank(), world.Size()
+	if rank == 0 {
+		time.Sleep(100 * time.Millisecond)
+	}
+	out, in := make([]byte, 10_000), make([]byte, 10_000)
+	for i := 0; i < 10 && err == nil; i++ {
+		_, err = mpi.Sendrecv(ctx, world, out, (rank+1)%size, 0, in, (rank+size-1)%size, 0)
+	}
+	return err
+}
+
+func cpus(context.Context, *mpi.Comm) error {
+	fmt.Println(runtime.NumCPU(), runtime.GOMAXPROCS(0))
+	return nil
+}
+
 func stuck(ctx context.Context, world *mpi.Comm) error {
-	if err := mpi.Barrier(ctx, world); err != nil {
+	window, err := mpi.NewWindow[int64](ctx, world, 1)
+	if err == nil && world.Rank() == 0 {
+		err = window.Lock(ctx, 0)
+	}
+	if err = cmp.Or(err, mpi.Barrier(ctx, world)); err != nil {
 		return err
 	}
+	// The pause lets the call below begin first.
+	time.AfterFunc(100*time.Millisecond, func() { fmt.Println(os.Getpid()) })
 	if world.Rank() == 0 {
-		fmt.Println(os.Getpid())
 		time.Sleep(time.Hour) // nothing in the runtime wakes it
 	}
-	request := mpi.Irecv(world, []int{0}, 0, 42)
-	fmt.Println(os.Getpid())
-	_, err := request.Wait(ctx)
+	switch os.Args[2] {
+	case "receive":
+		_, err = mpi.Recv(ctx, world, []int{0}, 0, 42)
+	case "send":
+		err = mpi.Send(ctx, world, make([]byte, 1<<20), 0, 42)
+	case "barrier":
+		err = mpi.Barrier(ctx, world)
+	case "lock":
+		err = window.Lock(ctx, 0)
+	}
 	return err
 }
 

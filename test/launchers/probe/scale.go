@@ -14,6 +14,10 @@ import (
 // scale has every pair of ranks talk, and then prints the mean cost of a rank.
 func scale(ctx context.Context, world *mpi.Comm) error {
 	rank, size := world.Rank(), world.Size()
+	writes, err := procField("io", "syscw:") // each request to a PMI-1 launcher is one
+	if err != nil {
+		return err
+	}
 	sum := []int{rank}
 	if err := mpi.Allreduce(ctx, world, sum, sum, mpi.Sum); err != nil {
 		return err
@@ -31,27 +35,33 @@ func scale(ctx context.Context, world *mpi.Comm) error {
 
 	cost, err := measure()
 	if err == nil {
+		cost = append(cost, writes)
 		err = mpi.Allreduce(ctx, world, cost, cost, mpi.Sum)
 	}
 	if err == nil && rank == 0 {
-		fmt.Printf("%d ranks, each with %d descriptors, %d threads and %d KiB; each host uses %d KiB of /dev/shm\n",
-			size, cost[2]/size, cost[3]/size, cost[0]/size, cost[1]/size)
+		fmt.Printf("%d ranks, each with %d descriptors, %d threads and %d KiB, after %d writes to start; each host uses %d KiB of /dev/shm\n",
+			size, cost[2]/size, cost[3]/size, cost[0]/size, cost[4]/size, cost[1]/size)
 	}
 	return err
+}
+
+func procField(file, field string) (n int, err error) {
+	text, err := os.ReadFile("/proc/self/" + file)
+	if err == nil {
+		_, rest, _ := strings.Cut(string(text), field)
+		_, err = fmt.Sscan(rest, &n)
+	}
+	return n, err
 }
 
 // measure returns the KiB of this process's private memory and of its host's
 // /dev/shm in use, and the numbers of its descriptors and threads.
 func measure() ([]int, error) {
 	cost := make([]int, 4)
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		return nil, err
-	}
 	for i, field := range map[int]string{0: "RssAnon:", 3: "Threads:"} {
-		_, rest, _ := strings.Cut(string(status), field)
-		if _, err := fmt.Sscan(rest, &cost[i]); err != nil {
-			return nil, fmt.Errorf("%s %w", field, err)
+		var err error
+		if cost[i], err = procField("status", field); err != nil {
+			return nil, err
 		}
 	}
 	var shm syscall.Statfs_t
