@@ -1,19 +1,20 @@
 // Package memcopy copies to and from memory that another core uses.
 //
 // A vector store first fetches the line that it is about to overwrite, from the
-// other core's cache. The string instruction of amd64 does not, which makes it
-// up to three times as fast there, but it is slow to start. Go's copy uses it
-// only on some processors. The slices must not overlap.
+// other core's cache. The string instruction of amd64 may not, which makes it up
+// to three times as fast there, but it is slow to start. Go's copy uses it only
+// on some processors. The slices must not overlap.
 package memcopy
 
+// long is the least length that repays the start of a special copy.
+const long = 2 << 10
+
 // Out is copy, for a destination that another core has read.
-func Out(dst, src []byte) int { return copyFrom(2<<10, dst, src) }
+func Out(dst, src []byte) int { return In(dst, src) }
 
 // In is copy, for a source that another core has written.
-func In(dst, src []byte) int { return copyFrom(2<<10, dst, src) }
-
-func copyFrom(threshold int, dst, src []byte) int {
-	if n := min(len(dst), len(src)); n < threshold || !hasStrings {
+func In(dst, src []byte) int {
+	if min(len(dst), len(src)) < long {
 		return copy(dst, src)
 	}
 	return copyString(dst, src)

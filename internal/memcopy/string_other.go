@@ -2,6 +2,8 @@
 
 package memcopy
 
-const hasStrings = false
+const canPassCache = false
 
 func copyString(dst, src []byte) int { return copy(dst, src) }
+
+func copyPastCache(dst, src []byte) { copy(dst, src) }

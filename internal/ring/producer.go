@@ -88,10 +88,15 @@ func (p *Producer) Prepare(n int) {
 	}
 }
 
-// PrepareBurst starts to fetch a slot for the inline frames that will follow. It
-// is a few ahead, out of reach of the consumer's polling.
-func (p *Producer) PrepareBurst() {
-	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + 4})), line)
+// PrepareBurst starts to fetch the lines for one of several frames of n bytes that
+// will follow. It is a few ahead, out of reach of the consumer's polling.
+func (p *Producer) PrepareBurst(n int) {
+	const ahead = 4
+	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), line)
+	if n > Inline && n <= 2*eagerly {
+		offset, _ := p.span(p.at.data+ahead*(uint32(n+line-1)&^(line-1)), n)
+		order.Own(unsafe.Pointer(&p.data[offset]), n)
+	}
 }
 
 // WantRoom asks the consumer's next Release to say that someone waits. It

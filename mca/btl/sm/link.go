@@ -34,6 +34,7 @@ type link struct {
 	fence    order.Fence
 	rank     int
 
+	writer  memcopy.Writer
 	m       *module
 	segment []byte
 	bell    unix.SockaddrUnix
@@ -143,7 +144,7 @@ func (l *link) announce(more bool) {
 func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	if !l.shared && l.out.PutInline(ring.Header(h), body) {
 		if more {
-			l.out.PrepareBurst()
+			l.out.PrepareBurst(0)
 		}
 		if !more || !l.unfenced || l.header.asleep.Load() != 0 {
 			l.announce(more)
@@ -152,8 +153,10 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	room, ok := l.Claim(len(body))
 	if ok {
-		memcopy.Out(room, body)
-		l.Commit(h, more)
+		l.writer.Copy(room, body)
+		if l.Commit(h, more); more && !l.shared {
+			l.out.PrepareBurst(len(body))
+		}
 	}
 	return ok
 }

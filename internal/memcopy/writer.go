@@ -1,0 +1,71 @@
+package memcopy
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/internal/order"
+)
+
+const (
+	throughCache contest.Way = iota
+	pastCache
+)
+
+const (
+	// timeEvery is how many copies go to one that is timed.
+	timeEvery = 4
+	// handicap stands for the reader's loss, which a writer cannot see, when the
+	// bytes come from main memory.
+	handicap = 1.5
+)
+
+// Writer copies into memory that another core reads soon after, again and again.
+//
+// If the two cores share no cache, each line costs a trip to take it from the
+// reader and another to hand it back, and it is up to three times as fast to
+// store past the cache. A Writer times both ways for each size, and uses the
+// faster. The zero value is ready, for one goroutine at a time.
+type Writer struct {
+	sizes [5]struct {
+		contest.Contest
+		copies uint
+	}
+	fence order.Fence
+}
+
+var epoch = time.Now()
+
+// Copy is [Out]. Later stores do not overtake it.
+func (w *Writer) Copy(dst, src []byte) {
+	if n := min(len(dst), len(src)); n < long {
+		copy(dst, src)
+	} else {
+		w.copyLong(dst[:n], src[:n])
+	}
+}
+
+func (w *Writer) copyLong(dst, src []byte) {
+	size := &w.sizes[min(bits.Len(uint(len(src)/long)), len(w.sizes))-1]
+	if size.copies++; size.copies%timeEvery != 0 || !canPassCache {
+		copyBy(size.Best(), dst, src)
+		return
+	}
+	way, began := size.Pick(), time.Since(epoch)
+	copyBy(way, dst, src)
+	w.fence.Do() // The stores count when they are done, not when they are queued.
+	cost := float64(time.Since(epoch)-began+1) / float64(len(src))
+	if way == pastCache {
+		cost *= handicap
+	}
+	size.Note(way, cost)
+}
+
+func copyBy(way contest.Way, dst, src []byte) {
+	if way == pastCache {
+		copyPastCache(dst, src)
+	} else {
+		copyString(dst, src)
+	}
+}
