@@ -18,6 +18,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gomca/gomca/mca"
@@ -78,6 +80,16 @@ func (e *PeerError) Error() string { return fmt.Sprintf("lost rank %d: %v", e.Ra
 
 // Unwrap returns the cause.
 func (e *PeerError) Unwrap() error { return e.Err }
+
+// advise adds the remedy to an error that comes of a lack of descriptors, on
+// this rank or, and then only as text, on another.
+func advise(err error) error {
+	const remedy = "(raise ulimit -n)"
+	if text := err.Error(); strings.Contains(text, syscall.EMFILE.Error()) && !strings.Contains(text, remedy) {
+		return fmt.Errorf("%w %s", err, remedy)
+	}
+	return err
+}
 
 type settings struct {
 	spin, peerTimeout *mca.Param[time.Duration]

@@ -37,6 +37,7 @@ func Open(ctx context.Context, r *mca.Registry, config Config) (*Endpoint, error
 	e.peers = make([]Peer, o.Size)
 	for _, stage := range []func(context.Context) error{o.query, o.meet, o.openModules, o.link, o.route, o.start} {
 		if err := stage(ctx); err != nil {
+			err = advise(err)
 			o.confess(ctx, err)
 			return nil, errors.Join(err, e.dismantle(e.ports))
 		}

@@ -254,7 +254,7 @@ func (e *Endpoint) buryFailed() (events int) {
 		e.failing = e.failing[1:]
 		if p.err == nil {
 			p.port.Drop(p.rank)
-			p.end(&PeerError{Rank: p.rank, Err: p.cause})
+			p.end(&PeerError{Rank: p.rank, Err: advise(p.cause)})
 		}
 	}
 	return events

@@ -3,8 +3,10 @@ package tcp
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"slices"
 	"sync"
@@ -26,6 +28,8 @@ type connector struct {
 	node    *sock.Node
 	rank    int
 	decided []atomic.Bool // by rank: its outcome is posted, or about to be
+	log     *slog.Logger
+	starved sync.Once
 
 	life    context.Context
 	end     context.CancelFunc
@@ -54,13 +58,20 @@ const (
 	keep
 )
 
-func newConnector(node *sock.Node, job *btl.Job, ranks []int) (*connector, error) {
+func newConnector(node *sock.Node, job *btl.Job, ranks []int, log *slog.Logger) (*connector, error) {
 	bell, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
 	if err != nil {
 		return nil, fmt.Errorf("create eventfd: %w", err)
 	}
-	c := &connector{node: node, rank: job.Rank, decided: make([]atomic.Bool, job.Size), bell: bell}
+	c := &connector{node: node, rank: job.Rank, decided: make([]atomic.Bool, job.Size), bell: bell, log: log}
 	c.life, c.end = context.WithCancel(context.Background())
+	node.Starved = func(cause error) {
+		for _, rank := range ranks {
+			if !c.decided[rank].Swap(true) {
+				c.post(outcome{rank, -1, fmt.Errorf("this rank cannot accept connections: %w", cause)})
+			}
+		}
+	}
 	node.Serve(func(rank int, conn *net.TCPConn) {
 		if _, served := slices.BinarySearch(ranks, rank); served {
 			_ = c.agree(rank, conn) // It is for the dialler to act on.
@@ -123,6 +134,12 @@ func connectError(err error) error {
 }
 
 func (c *connector) post(o outcome) {
+	if errors.Is(o.err, unix.EMFILE) {
+		// The peer sees only a closed connection, and may end the job first.
+		c.starved.Do(func() {
+			c.log.Error("no descriptor is left for a connection (raise ulimit -n)", "rank", c.rank, "peer", o.rank)
+		})
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.outcomes = append(c.outcomes, o)

@@ -68,7 +68,7 @@ func (m *module) Start(ranks []int) (err error) {
 		return fmt.Errorf("create epoll descriptor: %w", err)
 	}
 	m.events = make([]unix.EpollEvent, min(len(ranks)+1, 64))
-	if m.connector, err = newConnector(m.node, m.job, ranks); err != nil {
+	if m.connector, err = newConnector(m.node, m.job, ranks, m.params.Logger()); err != nil {
 		return err
 	}
 	return m.listenTo(m.connector.bell, bellKey)

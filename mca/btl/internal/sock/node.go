@@ -42,6 +42,11 @@ type Config struct {
 
 // Node is one rank's end of a service. It is safe for concurrent use.
 type Node struct {
+	// Starved, if set before Serve, is called when a connection has waited for the
+	// whole timeout and cannot be accepted. That listener is then closed, since a
+	// dialler would wait for ever.
+	Starved func(cause error)
+
 	config      Config
 	all, chosen []local
 	listeners   []*net.TCPListener
@@ -143,7 +148,9 @@ func (n *Node) Address() Address { return n.address }
 func (n *Node) Close() (err error) {
 	n.end()
 	for _, l := range n.listeners {
-		err = errors.Join(err, l.Close())
+		if failure := l.Close(); !errors.Is(failure, net.ErrClosed) {
+			err = errors.Join(err, failure)
+		}
 	}
 	n.goroutines.Wait()
 	return err

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -34,15 +36,36 @@ type server struct {
 }
 
 func (s *server) accept(l *net.TCPListener) {
+	var starved time.Duration
 	for s.life.Err() == nil {
 		conn, err := l.AcceptTCP()
-		if err != nil {
-			pause(s.life, acceptPause)
-			continue
+		if starved += acceptPause; err == nil || !hasCaller(l) {
+			starved = 0
 		}
-		leave := s.strangers.enter(conn)
-		s.goroutines.Go(func() { s.admit(conn, leave) })
+		switch {
+		case err == nil:
+			leave := s.strangers.enter(conn)
+			s.goroutines.Go(func() { s.admit(conn, leave) })
+		case s.Starved != nil && starved > s.config.Timeout:
+			s.Starved(plain(err))
+			_ = l.Close() // Only a second Close could fail.
+			return
+		default:
+			pause(s.life, acceptPause)
+		}
 	}
+}
+
+// hasCaller reports whether a connection waits. For lack of descriptors, accept
+// fails even if none does.
+func hasCaller(l *net.TCPListener) (waits bool) {
+	if raw, err := l.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+			waits = n != 0 // So it is too if the call was interrupted.
+		})
+	}
+	return waits
 }
 
 func (s *server) admit(conn *net.TCPConn, leave func() bool) {
