@@ -174,7 +174,7 @@ func (w whim) persist(ctx context.Context, call func(context.Context) error) err
 		brief, cancel := context.WithTimeout(ctx, w.moment())
 		err := call(brief)
 		cancel()
-		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+		if !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 	}
