@@ -69,7 +69,7 @@ func (e Errno) Error() string {
 // for each way in which providers say that they lack something.
 func (e Errno) Is(target error) bool {
 	if target == errors.ErrUnsupported {
-		return e == errNoSys || e == errNotSupp || e == errNoOption
+		return e == errNoSys || e == errNotSupp || e == errNoOption || e == errBadFlags
 	}
 	return e < errOther && errors.Is(syscall.Errno(e), target)
 }

@@ -100,7 +100,7 @@ func (ss *slots) find(context uintptr) *slot {
 
 // letGo gives the operation's buffers back to their owner.
 func (s *slot) letGo() {
-	for i := 0; i < len(s.pins); i++ { //nolint:intrange // as a range loop or clear it becomes a call, for one element
+	for i := 0; i < len(s.pins); i++ { // as a range loop or clear it becomes a call, for one element
 		s.pins[i] = nil
 	}
 	for i, r := range s.regions {

@@ -34,7 +34,9 @@ func TestJob(t *testing.T) {
 	t.Run("tcp", func(t *testing.T) { sameBits(t, heat, "tcp", 4) })
 	t.Run("ofi", func(t *testing.T) {
 		testenv.Program(t, "fi_info") // It comes with libfabric.
-		sameBits(t, heat, "ofi", 4)
+		for _, provider := range []string{"", "shm"} {
+			sameBits(t, heat.With("btl_ofi_provider_include", provider), "ofi", 4)
+		}
 	})
 
 	t.Run("picture", func(t *testing.T) {

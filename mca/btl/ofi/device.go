@@ -17,9 +17,10 @@ const (
 	// txPackets and maxOps bound what a rank has under way, and so its memory.
 	txPackets = 128
 	maxOps    = 256
-	// scratchSize is each operation's share of the slab: an operand, a comparand
-	// and a result.
-	scratchSize = 24
+	// Each operation has a share of the slab, for an operand, a comparand and a
+	// result. Under MRLocal short puts and gets pass through it too: to register
+	// memory takes far longer than to copy so little.
+	atomicScratch, bounceScratch = 24, 4 << 10
 )
 
 // A device is an enabled endpoint, with the memory that it sends from and
@@ -38,12 +39,13 @@ type device struct {
 	name   []byte
 	file   io.Closer // marks the shm provider's file as in use
 
-	features   btl.Features
-	eagerLimit int
-	packetSize int
-	rxPackets  int
-	depth      int    // the most transmits that may be outstanding
-	slab       []byte // packets to receive in, packets to send, then scratch
+	features    btl.Features
+	eagerLimit  int
+	packetSize  int
+	rxPackets   int
+	scratchSize int
+	depth       int    // the most transmits that may be outstanding
+	slab        []byte // packets to receive in, packets to send, then scratch
 }
 
 // openDevice opens an offer. A zero eagerLimit leaves the size of packets to it.
@@ -61,7 +63,7 @@ func (d *device) provider() string { return d.info.Fabric.Provider }
 func (d *device) needs(mode fabric.MRMode) bool { return d.info.Domain.MRMode&mode != 0 }
 
 func (d *device) size(eagerLimit int) {
-	// Hardware reads a buffer in place for less than it takes to copy 16 KiB twice.
+	// Past 16 KiB, rxm leaves its own eager protocol.
 	// Over TCP, asking for a message costs three system calls of several µs each.
 	body, rxPackets := 16<<10-overhead, 256
 	if d.traits.standing != hardware {
@@ -73,6 +75,9 @@ func (d *device) size(eagerLimit int) {
 	d.eagerLimit = cmp.Or(eagerLimit, body)
 	d.packetSize = int(min(uint64(overhead+padded(max(d.eagerLimit, btl.MinBody))), d.info.Endpoint.MaxMsgSize&^7))
 	d.rxPackets, d.depth = min(rxPackets, d.info.Rx.Size), min(txPackets+maxOps, d.info.Tx.Size)
+	if d.scratchSize = atomicScratch; d.needs(fabric.MRLocal) {
+		d.scratchSize = bounceScratch
+	}
 }
 
 func (d *device) open() (err error) {
@@ -105,7 +110,7 @@ func (d *device) open() (err error) {
 	}
 	d.findFeatures()
 
-	d.slab, err = unix.Mmap(-1, 0, (d.rxPackets+txPackets)*d.packetSize+maxOps*scratchSize,
+	d.slab, err = unix.Mmap(-1, 0, (d.rxPackets+txPackets)*d.packetSize+maxOps*d.scratchSize,
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return fmt.Errorf("map memory for packets: %w", err)
@@ -181,7 +186,7 @@ func (d *device) register(mem []byte, access fabric.Access) (*fabric.Region, err
 func (d *device) packetAt(i int) []byte { return d.slab[i*d.packetSize:][:d.packetSize:d.packetSize] }
 
 func (d *device) scratchAt(i int) []byte {
-	return d.slab[(d.rxPackets+txPackets)*d.packetSize+i*scratchSize:][:scratchSize]
+	return d.slab[(d.rxPackets+txPackets)*d.packetSize+i*d.scratchSize:][:d.scratchSize]
 }
 
 func (d *device) String() string {

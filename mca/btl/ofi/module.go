@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gomca/gomca/fabric"
+	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/msgbuf"
 )
@@ -46,20 +47,20 @@ func renew(id uint64) uint64 {
 
 type module struct {
 	*device
+	params *mca.Params
 	job    *btl.Job
 	sink   *btl.Sink
 	cookie uint32
 	links  []*link // by rank
 	bell   *bell   // nil unless the provider is shm
 
+	oneSided
 	receiver
 	completions [batch]fabric.Completion
 	unread      []fabric.Completion // the rest of those
 
 	packets  [txPackets]packet
 	free     []*packet
-	ops      [maxOps]operation
-	freeOps  []*operation
 	inFlight int
 	pending  []*link // those with something to post
 	ailing   []*link // those with an error that is yet to be reported
@@ -70,8 +71,9 @@ type module struct {
 	yielded   time.Time
 }
 
-func newModule(job *btl.Job, d *device) *module {
-	m := &module{device: d, job: job, sink: job.Sink, cookie: rand.Uint32(), links: make([]*link, job.Size), nap: minNap}
+func newModule(params *mca.Params, job *btl.Job, d *device) *module {
+	m := &module{device: d, params: params, job: job, sink: job.Sink, cookie: rand.Uint32(), links: make([]*link, job.Size), nap: minNap}
+	m.dataBits = 8 * d.info.Domain.CQDataSize
 	for i := range m.packets {
 		m.packets[i] = packet{id: classSend<<classShift | uint64(i), bytes: d.packetAt(d.rxPackets + i)}
 		m.free = append(m.free, &m.packets[i])
@@ -341,9 +343,16 @@ func (m *module) Drop(rank int) {
 		}
 	}
 	m.inFlight -= l.inFlight
+	// A peer that was given up may yet answer a read, into memory that is its
+	// owner's again. Only the end of the connection prevents that.
+	if l.inFlight > 0 && m.traits.disconnects {
+		_ = m.av.Remove(l.addr) // There is no other way to try.
+	}
 }
 
 func (m *module) Close() error {
+	m.params.Logger().Info("closing", "rank", m.job.Rank,
+		"bytes_read", m.bytesRead, "bytes_written", m.bytesWritten, "writes_with_data", m.writesWithData, "atomics", m.atomics)
 	var err error
 	if m.bell != nil {
 		err = m.bell.close()

@@ -128,18 +128,26 @@ func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) 
 		c.params.Warnf("btl ofi uses provider %s in place of %s", d.provider(), reason)
 	}
 	c.params.Logger().InfoContext(ctx, "opened", "rank", job.Rank, "device", d.String())
-	m := newModule(job, d)
+	m := newModule(c.params, job, d)
 	if err := m.open(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
+	if onOpen != nil {
+		onOpen(m)
+	}
 	return m, nil
 }
+
+// onOpen lets tests see the modules.
+var onOpen func(*module)
 
 func load(path string) (*fabric.Library, error) {
 	return fabric.Load(path,
 		// rxm would take 75 MB and more for receive buffers, and look for new
 		// connections only every 10 ms.
-		"FI_OFI_RXM_MSG_RX_SIZE=128", "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000")
+		"FI_OFI_RXM_MSG_RX_SIZE=128", "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000",
+		// It would keep its connection to a peer that has been dropped.
+		"FI_AV_REMOVE_CLEANUP=1")
 }
 
 // openDevice opens the best offer that works, and says why each better one did not.

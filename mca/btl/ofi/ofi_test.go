@@ -1,33 +1,192 @@
-package ofi
+package ofi_test
 
 import (
+	"bytes"
+	"context"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/libfabric"
 	"github.com/gomca/gomca/mca"
+	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/btl/btltest"
+	"github.com/gomca/gomca/mca/btl/ofi"
 )
 
-const rxm = "tcp;ofi_rxm"
+const (
+	rxm      = "tcp;ofi_rxm"
+	watchdog = time.Minute
+)
 
 // using returns the settings that select a provider of the release under test.
 func using(tb testing.TB, provider string) []mca.Option {
 	tb.Helper()
-	if _, err := load(libfabric.Path()); err != nil {
+	if _, err := ofi.Load(libfabric.Path()); err != nil {
 		testenv.Missing(tb, "%v", err)
 	}
-	return []mca.Option{mca.Set("btl_ofi_library", libfabric.Path()), mca.Set("btl_ofi_provider_include", provider)}
+	return []mca.Option{
+		mca.Set("btl", "ofi,self"), mca.Set("btl_ofi_library", libfabric.Path()), mca.Set("btl_ofi_provider_include", provider),
+	}
 }
 
-func TestRelease2(t *testing.T) { libfabric.Rerun(t, "^Test(Conformance)$") }
-
-func TestConformance(t *testing.T) {
+// eachInProcess runs a test on the providers that can serve ranks in one process.
+func eachInProcess(t *testing.T, test func(t *testing.T, opts []mca.Option)) {
 	providers := []string{rxm, "shm"}
 	if libfabric.Path() != "" {
 		providers = []string{"tcp"}
 	}
 	for _, provider := range providers {
-		t.Run(provider, func(t *testing.T) { btltest.Run(t, "ofi", using(t, provider)...) })
+		t.Run(provider, func(t *testing.T) { test(t, using(t, provider)) })
 	}
+}
+
+func long(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+}
+
+func TestRelease2(t *testing.T) {
+	long(t)
+	libfabric.Rerun(t, "^Test")
+}
+
+func TestConformance(t *testing.T) {
+	long(t)
+	eachInProcess(t, func(t *testing.T, opts []mca.Option) { btltest.Run(t, "ofi", opts...) })
+}
+
+// connect opens ranks in this process, and returns their modules too.
+func connect(t *testing.T, n int, opts []mca.Option) ([]*btl.Endpoint, []*ofi.Module) {
+	return ofi.Capture(n, func() []*btl.Endpoint { return btltest.Connect(t, n, nil, opts...) })
+}
+
+func locked(e *btl.Endpoint, f func()) {
+	e.Lock()
+	defer e.Unlock()
+	f()
+}
+
+func publish(t *testing.T, e *btl.Endpoint, mem []byte, config btl.RegionConfig) btl.Handle {
+	var r *btl.Region
+	locked(e, func() { r = e.Publish(mem, config) })
+	t.Cleanup(func() { locked(e, func() { assert.NoError(t, r.Close()) }) })
+	return r.Handle()
+}
+
+type outcome chan error
+
+func (o outcome) Complete(err error) { o <- err }
+
+// start begins accesses, and returns a function that waits for their errors.
+func start(t *testing.T, from *btl.Endpoint, to int, accesses ...*btl.Access) (wait func() []error) {
+	done := make(outcome, len(accesses))
+	locked(from, func() {
+		for _, a := range accesses {
+			a.Done = done
+			from.Peer(to).Access(a)
+		}
+	})
+	return func() (errs []error) {
+		ctx, cancel := context.WithTimeout(t.Context(), watchdog)
+		defer cancel()
+		for range accesses {
+			select {
+			case err := <-done:
+				if err != nil {
+					errs = append(errs, err)
+				}
+			case <-ctx.Done():
+				require.FailNow(t, "an access did not end")
+			}
+		}
+		return errs
+	}
+}
+
+// The framework's sleeps are bounded, so only the descriptor itself can show that
+// no wake-up depends on a timer.
+func TestTheDoorbellRings(t *testing.T) {
+	eachInProcess(t, func(t *testing.T, opts []mca.Option) {
+		ranks, modules := connect(t, 2, opts)
+		a, b, sleeper := ranks[0], ranks[1], modules[1]
+		region := publish(t, b, make([]byte, 8), btl.RegionConfig{})
+		for _, handle := range []btl.Handle{region, {ID: region.ID, Size: region.Size}} { // by RDMA, and as a frame
+			put := &btl.Access{Kind: btl.OpPut, Region: handle, Local: []byte{1}, Notify: true}
+			require.Empty(t, start(t, a, 1, put)())
+
+			var wait func() []error
+			locked(b, func() {
+				fds := []unix.PollFd{{Fd: int32(sleeper.Descriptor()), Events: unix.POLLIN}}
+				readable := func() bool { n, _ := unix.Poll(fds, 0); return n == 1 }
+				require.Eventually(t, func() bool {
+					sleeper.Disarm(true)
+					b.Poll()
+					return sleeper.Arm() == ofi.MaxSleep && !readable()
+				}, watchdog, time.Millisecond)
+				wait = start(t, a, 1, put)
+				require.Eventually(t, readable, watchdog, time.Millisecond)
+			})
+			require.Empty(t, wait())
+		}
+	})
+}
+
+// giveUp has a peer dropped while it has accesses to answer. It is called with the
+// peer locked, and returns when they have failed.
+func giveUp(t *testing.T, from *btl.Endpoint, peer int, accesses ...*btl.Access) {
+	wait := start(t, from, peer, accesses...)
+	locked(from, func() {
+		from.Peer(peer).Fail(unix.ETIMEDOUT)
+		from.Poll()
+	})
+	require.Len(t, wait(), len(accesses))
+}
+
+func TestAFailedGetLeavesItsBufferAlone(t *testing.T) {
+	ranks, _ := connect(t, 2, using(t, rxm))
+	const size = 32 << 10
+	dst, region := make([]byte, size), publish(t, ranks[1], bytes.Repeat([]byte{1}, size), btl.RegionConfig{})
+	get := &btl.Access{Kind: btl.OpGet, Region: region, Local: dst}
+	require.Empty(t, start(t, ranks[0], 1, get)())
+	locked(ranks[1], func() {
+		giveUp(t, ranks[0], 1, get)
+		clear(dst)
+	})
+	for i := range 200 {
+		locked(ranks[i%2], ranks[i%2].Poll)
+	}
+	locked(ranks[0], func() { assert.Equal(t, size, bytes.Count(dst, []byte{0})) })
+}
+
+func TestLostPeersDoNotUseUpTheOperations(t *testing.T) {
+	const lost = ofi.MaxOps / ofi.OpsPerLink
+	ranks, _ := connect(t, lost+2, imitating(t, "silent", demands{descriptor: 1}))
+	gets := func(peer int) (all []*btl.Access) {
+		region := publish(t, ranks[peer], []byte{1}, btl.RegionConfig{})
+		for range ofi.OpsPerLink {
+			all = append(all, &btl.Access{Kind: btl.OpGet, Region: region, Local: make([]byte, 1)})
+		}
+		require.Empty(t, start(t, ranks[0], peer, all...)())
+		return all
+	}
+	for peer := 2; peer < len(ranks); peer++ {
+		accesses := gets(peer)
+		ranks[peer].Lock()
+		defer ranks[peer].Unlock()
+		giveUp(t, ranks[0], peer, accesses...)
+		_, err := ranks[0].Recv(t.Context())
+		require.ErrorIs(t, err, unix.ETIMEDOUT)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), watchdog)
+	defer cancel()
+	message, sent := make([]byte, 1<<20), make(outcome, 1)
+	go func() { sent <- ranks[1].Send(ctx, 0, message) }()
+	assert.Len(t, must(ranks[0].Recv(ctx)).Data, len(message))
+	require.NoError(t, <-sent)
 }

@@ -2,6 +2,8 @@ package ofi
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/gomca/gomca/fabric"
@@ -11,6 +13,21 @@ import (
 // maxPiece is the most that one read or write moves, whatever the provider claims.
 // Those that make a system call of it move less than 2 GiB.
 const maxPiece = 1 << 30
+
+// oneSided is the module's state for puts, gets and atomic operations.
+type oneSided struct {
+	ops     [maxOps]operation
+	freeOps []*operation
+	lostOps int // abandoned, and still the provider's
+	// spare holds the regions of finished operations. An operation on the same
+	// memory may be using one in place of its own.
+	spare    []*fabric.Region
+	dataBits int // that a write can carry to the target's queue
+	warned   bool
+
+	// What has gone by the provider's own operations.
+	bytesRead, bytesWritten, atomics, writesWithData int
+}
 
 func (m *module) Features() btl.Features { return m.features }
 
@@ -32,9 +49,19 @@ func (r registration) Close() error {
 func (m *module) Register(mem []byte) (btl.Registration, error) {
 	region, err := m.register(mem, fabric.AccessRemoteRead|fabric.AccessRemoteWrite)
 	if err != nil {
-		return nil, err
+		return nil, m.slower(err)
 	}
 	return registration{region}, nil
+}
+
+// slower announces the first error that makes the framework use frames for RDMA.
+func (m *module) slower(err error) error {
+	if !m.warned {
+		m.warned = true
+		m.params.Logger().Warn("no RDMA", "rank", m.job.Rank, "error", err)
+		m.params.Warnf("btl ofi copies data through packets where RDMA fails: %v", err)
+	}
+	return err
 }
 
 // A stage is what an operation does next. Each waits for the one before, so
@@ -57,7 +84,8 @@ type operation struct {
 	op     *btl.Op
 	link   *link // nil while it is free
 	stage  stage
-	done   int            // bytes of op.Local
+	local  []byte         // op.Local, or scratch that stands in for it
+	done   int            // bytes of it
 	piece  int            // bytes under way
 	posted bool           // the provider has a step
 	told   bool           // the write carries the notification
@@ -66,6 +94,10 @@ type operation struct {
 
 func (m *module) Post(op *btl.Op) bool {
 	l, last := m.links[op.Rank], len(m.freeOps)-1
+	if m.lostOps == maxOps {
+		op.Done.Complete(m.slower(fmt.Errorf("provider %s has kept all %d operations for ranks that are lost", m.provider(), maxOps)))
+		return true
+	}
 	if last < 0 || l.opsHeld == opsPerLink {
 		return false
 	}
@@ -74,22 +106,32 @@ func (m *module) Post(op *btl.Op) bool {
 	l.opsHeld++
 	o.op, o.link = op, l
 	if op.Kind == btl.OpPut || op.Kind == btl.OpGet {
-		if len(op.Local) == 0 {
-			o.stage = notifying
-		} else if m.needs(fabric.MRLocal) {
-			access := fabric.AccessRead
-			if op.Kind == btl.OpPut {
-				access = fabric.AccessWrite
-			}
-			var err error
-			if o.region, err = m.register(op.Local, access); err != nil {
-				o.finish(err)
-				return true
-			}
+		if err := o.prepare(); err != nil {
+			o.finish(m.slower(err))
+			return true
 		}
 	}
 	o.proceed()
 	return true
+}
+
+// prepare finds the memory that the provider is given for a put or a get.
+func (o *operation) prepare() (err error) {
+	put := o.op.Kind == btl.OpPut
+	switch o.local = o.op.Local; {
+	case len(o.local) == 0:
+		o.stage = notifying
+	case !o.m.needs(fabric.MRLocal):
+	case len(o.local) <= len(o.scratch):
+		if o.local = o.scratch[:len(o.local)]; put {
+			copy(o.local, o.op.Local)
+		}
+	case put:
+		o.region, err = o.m.register(o.local, fabric.AccessWrite)
+	default:
+		o.region, err = o.m.register(o.local, fabric.AccessRead)
+	}
+	return err
 }
 
 // proceed takes the next step, now or when there is room.
@@ -120,12 +162,12 @@ func (o *operation) advance() bool {
 		err = o.m.ep.Read(o.scratch[:1], l.addr, remote.Add(len(op.Local)-1), o.id)
 	case op.Kind == btl.OpPut || op.Kind == btl.OpGet:
 		o.piece = int(min(uint64(len(op.Local)-o.done), o.m.info.Endpoint.MaxMsgSize, maxPiece))
-		err = o.transfer(op.Local[o.done:][:o.piece], remote.Add(o.done))
+		err = o.transfer(o.local[o.done:][:o.piece], remote.Add(o.done))
 	default:
 		err = o.atomic(remote)
 	}
 	if err != nil && !errors.Is(err, fabric.ErrAgain) {
-		o.finish(err)
+		o.finish(o.m.slower(err))
 		return true
 	}
 	o.posted = l.started(err)
@@ -145,17 +187,23 @@ func (o *operation) transfer(local []byte, remote fabric.Remote) error {
 	}
 	if m.traits.delivers {
 		flags |= fabric.FlagDeliveryComplete
+	} else {
+		flags |= fabric.FlagTransmitComplete
 	}
-	bits := 8 * m.info.Domain.CQDataSize
-	last := o.done+len(local) == len(op.Local)
-	if o.told = op.Notify && last && (o.done == 0 || m.traits.delivers) && bits > 0 && op.Data>>bits == 0; o.told {
-		msg.Data, flags = op.Data, flags|fabric.FlagRemoteCQData
+	last, fits := o.done+len(local) == len(op.Local), m.dataBits > 0 && op.Data>>m.dataBits == 0
+	if o.told = op.Notify && last && fits && (o.done == 0 || m.traits.delivers); o.told {
+		msg.Data = op.Data
+		if err := m.ep.WriteMsg(&msg, flags|fabric.FlagRemoteCQData); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+		// cxi has completion data for messages, but for writes only if the site enables it.
+		o.told, m.dataBits = false, 0
 	}
 	return m.ep.WriteMsg(&msg, flags)
 }
 
 func (o *operation) words() (operand, compare, result []uint64) {
-	words := (*[scratchSize / 8]uint64)(unsafe.Pointer(&o.scratch[0]))
+	words := (*[atomicScratch / 8]uint64)(unsafe.Pointer(&o.scratch[0]))
 	return words[:1], words[1:2], words[2:]
 }
 
@@ -175,7 +223,8 @@ func (o *operation) atomic(remote fabric.Remote) error {
 
 func (o *operation) complete(c *fabric.Completion) {
 	if o.link == nil {
-		_ = o.recycle() // It was abandoned, and only now is its memory free.
+		o.m.lostOps--
+		o.recycle() // It was abandoned, and only now is its memory free.
 		return
 	}
 	op := o.op
@@ -188,14 +237,24 @@ func (o *operation) complete(c *fabric.Completion) {
 	case op.Kind != btl.OpPut && op.Kind != btl.OpGet:
 		_, _, result := o.words()
 		op.Result, o.stage = result[0], finished
+		o.m.atomics++
 	case o.stage == confirming:
 		o.stage = notifying
 	case o.done+o.piece < len(op.Local):
 		o.done += o.piece
-	case op.Kind == btl.OpPut && !o.m.traits.delivers:
-		o.stage = confirming
+	case op.Kind == btl.OpGet:
+		if &o.local[0] != &op.Local[0] {
+			copy(op.Local, o.local)
+		}
+		o.m.bytesRead += len(op.Local)
+		o.stage = finished
 	default:
-		o.stage = notifying
+		if o.m.bytesWritten += len(op.Local); o.told {
+			o.m.writesWithData++
+		}
+		if o.stage = confirming; o.m.traits.delivers {
+			o.stage = notifying
+		}
 	}
 	o.proceed()
 }
@@ -203,25 +262,26 @@ func (o *operation) complete(c *fabric.Completion) {
 func (o *operation) finish(err error) {
 	done := o.op.Done
 	o.link.opsHeld--
-	if closeErr := o.recycle(); err == nil {
-		err = closeErr
-	}
+	o.recycle()
 	done.Complete(err)
 }
 
 // abandon lets go of an operation whose peer has been dropped. libfabric cannot
 // take a transmit back, so one that is posted keeps its scratch until it ends.
 func (o *operation) abandon() {
-	if o.link, o.op = nil, nil; !o.posted {
-		_ = o.recycle()
+	if o.link, o.op = nil, nil; o.posted {
+		o.m.lostOps++
+	} else {
+		o.recycle()
 	}
 }
 
-func (o *operation) recycle() (err error) {
+func (o *operation) recycle() {
+	m := o.m
 	if o.region != nil {
-		err = o.region.Close()
+		// One that will not close at all goes with the device.
+		m.spare = slices.DeleteFunc(append(m.spare, o.region), func(r *fabric.Region) bool { return !errors.Is(r.Close(), fabric.ErrBusy) })
 	}
-	*o = operation{m: o.m, id: o.id, scratch: o.scratch}
-	o.m.freeOps = append(o.m.freeOps, o)
-	return err
+	*o = operation{m: m, id: o.id, scratch: o.scratch}
+	m.freeOps = append(m.freeOps, o)
 }

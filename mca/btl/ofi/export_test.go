@@ -1,0 +1,37 @@
+package ofi
+
+import (
+	"testing"
+
+	"github.com/gomca/gomca/mca/btl"
+)
+
+const (
+	MaxSleep      = maxSleep
+	MaxOps        = maxOps
+	OpsPerLink    = opsPerLink
+	BounceScratch = bounceScratch
+)
+
+var Load = load
+
+type Module = module
+
+func (m *module) Atomics() int { return m.atomics }
+
+// Capture returns the modules that the ranks from connect have.
+func Capture(n int, connect func() []*btl.Endpoint) ([]*btl.Endpoint, []*Module) {
+	modules := make([]*module, n)
+	onOpen = func(m *module) { modules[m.job.Rank] = m }
+	defer func() { onOpen = nil }()
+	return connect(), modules
+}
+
+// HasDevice makes the host seem to have an RDMA device, or to have none.
+func HasDevice(t *testing.T, present bool) {
+	original := deviceFiles
+	t.Cleanup(func() { deviceFiles = original })
+	if deviceFiles = nil; present {
+		deviceFiles = []string{t.TempDir()}
+	}
+}
