@@ -62,6 +62,8 @@ type Accumulator[T any] struct {
 	core   *osc.Window
 	op     osc.Op
 	number int
+	// striped is set, on all ranks or none, if locks take the place of atomic operations.
+	striped bool
 }
 
 // Accumulator prepares the window for accumulating with op. It is a collective of
@@ -75,10 +77,12 @@ func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T],
 	a := &Accumulator[T]{core: w.core, op: func(dst, a, b []byte) {
 		op(datatype.Slice[T](dst), datatype.Slice[T](a), datatype.Slice[T](b))
 	}}
+	striped := []bool{w.core.AllMapped() && !datatype.Of[T]().Word}
 	var err error
 	if a.number, err = w.core.AddOp(a.op); err == nil {
-		err = Barrier(ctx, w.comm)
+		err = Allreduce(ctx, w.comm, striped, striped, And)
 	}
+	a.striped = striped[0]
 	if err != nil {
 		return nil, fmt.Errorf("make an accumulator: %w", err)
 	}
@@ -88,5 +92,8 @@ func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T],
 // Accumulate is [Window.Put] that combines src with what is there. Each element is
 // updated atomically, in whatever order the ranks come.
 func (a *Accumulator[T]) Accumulate(ctx context.Context, src []T, rank, offset int) error {
+	if a.striped {
+		return a.core.AccumulateInStripes(ctx, a.op, datatype.Bytes(src), rank, offset)
+	}
 	return a.core.Accumulate(ctx, a.op, a.number, datatype.Bytes(src), rank, offset)
 }

@@ -52,6 +52,12 @@ func TestWindowAmongProcesses(t *testing.T) {
 		assert.Equal(t, "1", job.Ranks[0].Do("add 1"))
 	})
 
+	t.Run("a rank dies inside an accumulate", func(t *testing.T) {
+		job := programs.Start(t, make([]*cluster.Host, 2))
+		job.Ranks[1].Begin("die 1")
+		assert.Equal(t, "1.5", job.Ranks[0].Do("die 1"))
+	})
+
 	t.Run("parts that cannot be mapped", func(t *testing.T) {
 		h := cluster.New(t, 1).Hosts[0]
 		job := programs.Start(t, []*cluster.Host{h, h}, "shmem", "mmap")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -23,6 +24,8 @@ type Type struct {
 	// Size is the number of bytes that an element takes in a message.
 	Size int
 	Name string
+	// Word is set for integers of 64 bits, on which there are atomic operations.
+	Word bool
 }
 
 var (
@@ -49,6 +52,7 @@ func describe(key unsafe.Pointer, rt reflect.Type) *Type {
 	t := known[rt]
 	if t == nil {
 		t = &Type{key: key, Index: len(known), Size: max(int(rt.Size()), 1), Name: rt.String()}
+		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		hash := fnv.New32a()
 		fmt.Fprint(hash, t.Name, t.Size)
 		t.ID = hash.Sum32()

@@ -215,6 +215,11 @@ func (w *Window) onNotified(note uint64) {
 func (w *Window) WaitNotification(ctx context.Context) (uint64, error) {
 	w.e.ep.Lock()
 	defer w.e.ep.Unlock()
+	if !w.closed && len(w.notes)+len(w.e.waiters) == 0 {
+		if note, ok := w.region.ExpectNotification(); ok {
+			return note, nil
+		}
+	}
 	err := w.await(ctx, "a notification", pml.Any, func() bool { return !w.closed && len(w.notes)+len(w.deaths) > 0 })
 	if err != nil {
 		return 0, err

@@ -16,8 +16,8 @@ const cacheLine = 64
 
 // Window is one rank's view of a window. Offsets are in elements.
 //
-// Each rank's part is one block from the endpoint's Alloc: its lock, and then the
-// data, padded to a cache line.
+// Each rank's part is one block from the endpoint's Alloc: its latches, its lock, and
+// then the data, padded to a cache line.
 type Window struct {
 	targets []target
 
@@ -53,6 +53,7 @@ type target struct {
 	address uint64 // of its block, in its process
 	data    []byte // nil unless it is mapped
 	lock    lock
+	latches []latch
 
 	accesses []*access // under way, or behind one that is, from first on
 	first    int
@@ -91,12 +92,15 @@ func (e *Engine) NewWindow(c *pml.Comm, t *datatype.Type, n int) (*Window, error
 
 func roundUp(n int) int { return (n + cacheLine - 1) &^ (cacheLine - 1) }
 
-func (w *Window) blockSize(data int) int { return lockSize(len(w.targets)) + roundUp(data) }
+func (w *Window) blockSize(data int) int {
+	return latchesSize + lockSize(len(w.targets)) + roundUp(data)
+}
 
 // attach notes where a part lies in this process. The padding stays within the
 // capacity of its data.
 func (w *Window) attach(rank int, block []byte, size int) {
 	t := &w.targets[rank]
+	t.latches, block = latchesAt(block), block[latchesSize:]
 	t.lock, t.data = lockAt(block, len(w.targets)), block[lockSize(len(w.targets)):][:size]
 }
 

@@ -1,6 +1,7 @@
 package btl
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -155,7 +156,27 @@ func (a *Access) finish(err error) {
 // Notify is a notifying put of no bytes that is not answered, for a caller that
 // has stored the bytes itself. It returns false as Try does. Locked.
 func (p *Peer) Notify(region *Handle, data uint64) bool {
-	return p.Try(Header{A: uint64(kindNotify), B: region.ID, C: data}, nil, false)
+	body := binary.LittleEndian.AppendUint64(p.e.scratch[:0], data)
+	return p.Try(Header{A: uint64(kindNotify), B: region.ID}, body, false)
 }
 
-func (p *Peer) onNotify(h Header, _ []byte) { p.e.oneSided.notify(h.B, h.C) }
+func (p *Peer) onNotify(h Header, body []byte) {
+	if len(body) != wordSize {
+		p.Fail(errProtocol)
+		return
+	}
+	p.e.oneSided.notify(h.B, binary.LittleEndian.Uint64(body))
+	if r := p.e.oneSided.regions[h.B]; r != nil {
+		r.notifier = p
+	}
+}
+
+// ExpectNotification is [Peer.Expect] for a [Peer.Notify] from the peer that sent
+// the last. What it returns does not go to the region's Notified function. Locked.
+func (r *Region) ExpectNotification() (data uint64, ok bool) {
+	body := r.e.scratch[:wordSize]
+	if r.notifier == nil || !r.e.Calm() || r.notifier.Expect(Header{A: uint64(kindNotify), B: r.handle.ID}, body, true) != wordSize {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint64(body), true
+}

@@ -12,6 +12,7 @@ type Region struct {
 	config       RegionConfig
 	handle       Handle
 	registration Registration
+	notifier     *Peer // the last to call Notify
 }
 
 // RegionConfig says what a region does beside holding bytes. Its functions are

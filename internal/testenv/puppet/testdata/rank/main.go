@@ -62,6 +62,7 @@ var commands = map[string]func(a, b int) (any, error){
 		return "", err
 	},
 	"churn":   churn,
+	"die":     dieInAccumulate,
 	"count":   count,
 	"deliver": deliver,
 	"lock":    func(rank, _ int) (any, error) { return "", window.Lock(ctx, rank) },
@@ -121,6 +122,29 @@ func churn(times, n int) (any, error) {
 		}
 	}
 	return "", nil
+}
+
+// dieInAccumulate kills a rank while it adds to rank 0's part, and then has the
+// others add to the same element.
+func dieInAccumulate(victim, _ int) (any, error) {
+	w, err := mpi.NewWindow[float64](ctx, world, 1)
+	if err != nil {
+		return "", err
+	}
+	add, err := w.Accumulator(ctx, func(dst, a, b []float64) {
+		for world.Rank() == victim {
+			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		}
+		mpi.Sum(dst, a, b)
+	})
+	if err != nil {
+		return "", err
+	}
+	if world.Rank() != victim {
+		_, _ = mpi.Recv(ctx, world, []byte{}, victim, 0) // It fails once the victim is dead.
+	}
+	err = add.Accumulate(ctx, []float64{1.5}, 0, 0)
+	return w.Local()[0], err
 }
 
 // count has all ranks raise two of rank 0's elements: one twice a round by atomic

@@ -1,0 +1,111 @@
+package osc
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/order"
+)
+
+// A compare-and-swap for each word costs fifteen times the arithmetic. So where
+// every rank has every part mapped, and the elements are of a type that has no
+// atomic operations, an accumulate locks a stripe of the part at a time.
+
+const (
+	stripeSize = 16 << 10
+	// latches is how many locks the stripes of a part share.
+	latches = 8
+	// latchSpins outlasts a holder that is running.
+	latchSpins = 500
+	latchNap   = 50 * time.Microsecond
+)
+
+// latch is the lock of some stripes, in their part's memory.
+type latch struct {
+	holder atomic.Uint32 // one more than its rank, or zero
+	_      [cacheLine - 4]byte
+}
+
+const latchesSize = latches * cacheLine
+
+// AllMapped reports whether this rank has mapped every part.
+func (w *Window) AllMapped() bool {
+	for rank := range w.targets {
+		if w.targets[rank].latches == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func latchesAt(block []byte) []latch { return datatype.Slice[latch](block)[:latches] }
+
+// AccumulateInStripes is Accumulate for a window that all ranks have mapped, and in
+// which no element is updated atomically by any other means.
+func (w *Window) AccumulateInStripes(ctx context.Context, op Op, src []byte, rank, offset int) error {
+	data := w.Direct(rank)
+	if offset < 0 || offset >= len(data) || len(src) > len(data)-offset*w.size {
+		w.e.ep.Lock()
+		t, err := w.reach(rank, offset, len(src))
+		if w.e.ep.Unlock(); t == nil {
+			return err
+		}
+		data = t.data
+	}
+	for perStripe := stripeSize / w.size; len(src) > 0; {
+		stripe := offset / perStripe
+		count := (stripe+1)*perStripe - offset
+		n := min(len(src), count*w.size)
+		l := &w.targets[rank].latches[stripe%latches]
+		if !l.holder.CompareAndSwap(0, uint32(w.rank)+1) {
+			if err := w.awaitLatch(ctx, l); err != nil {
+				return err
+			}
+		}
+		l.apply(op, data[offset*w.size:][:n], src[:n])
+		src, offset = src[n:], offset+count
+		ctx = context.Background() // What has begun is not left half done.
+	}
+	return nil
+}
+
+func (l *latch) apply(op Op, there, src []byte) {
+	defer order.Release32(&l.holder, 0)
+	op(there, there, src)
+}
+
+// awaitLatch takes a latch when its holder lets go or dies. It takes the endpoint's
+// lock itself.
+func (w *Window) awaitLatch(ctx context.Context, l *latch) error {
+	for try := 0; ; try++ {
+		holder := l.holder.Load()
+		if holder != 0 && try < latchSpins {
+			order.Pause()
+			continue
+		}
+		if (holder == 0 || w.lost(int(holder)-1)) && l.holder.CompareAndSwap(holder, uint32(w.rank)+1) {
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if holder != 0 {
+			time.Sleep(latchNap)
+		}
+	}
+}
+
+// lost reports whether a rank is known to be gone, and sets out to learn it. It
+// takes the endpoint's lock itself.
+func (w *Window) lost(rank int) bool {
+	w.e.ep.Lock()
+	defer w.e.ep.Unlock()
+	if rank >= len(w.peers) {
+		return true
+	}
+	w.peers[rank].Watch()
+	w.e.ep.Poll()
+	return w.peers[rank].Err() != nil
+}
