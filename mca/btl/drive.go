@@ -14,7 +14,10 @@ type pace struct {
 	spin        time.Duration // polling in vain, before a sleep
 	idler       idler
 	alone       bool          // no other rank may run on this one's cores
+	slowYield   time.Duration // a yield this long went to a process that does not yield back
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
+	shyFor      time.Duration // how long that was last
+	onProbation int           // quick yields to go until the latest slow one is forgotten
 	creditBatch int
 }
 
@@ -35,11 +38,13 @@ const (
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer may have been put on the same one.
 	politeAfter = 20 * time.Microsecond
-	// A yield that takes longer than slowYield went to a process that does not
-	// yield back. A sleeper is woken ahead of such a process, so for shyFor the
-	// rank sleeps instead.
-	slowYield = time.Millisecond
-	shyFor    = 50 * time.Millisecond
+	// A yield is slow if it takes a millisecond, and a turn for each rank on the core.
+	turn = 100 * time.Microsecond
+	// A sleeper is woken ahead of a busy process, so a rank whose yields are slow
+	// sleeps instead, and for longer each time. One slow yield among probation quick
+	// ones means nothing, and must not start the ranks on the slower way.
+	probation  = 32
+	longestShy = 200 * time.Millisecond
 )
 
 var epoch = time.Now()
@@ -113,14 +118,50 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 	case e.pace.idler == idleGosched:
 		e.letIn()
 	case e.pace.idler == idleSpin && (e.pace.alone || idle < politeAfter):
-	case t < e.pace.shyUntil:
-		return false
 	default:
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // It cannot fail.
-		if after := now(); after-t > slowYield {
-			e.pace.shyUntil = after + shyFor
-		}
+		return e.yield(t)
 	}
+	return true
+}
+
+// yield lets the kernel run another process, unless that has been slow of late.
+func (e *Endpoint) yield(t time.Duration) bool {
+	if t < e.pace.shyUntil {
+		return false
+	}
+	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // It cannot fail.
+	e.pace.noteYield(t, now())
+	return true
+}
+
+func (p *pace) noteYield(began, ended time.Duration) {
+	switch took := ended - began; {
+	case took <= p.slowYield:
+		p.onProbation = max(p.onProbation-1, 0)
+	case p.onProbation == 0:
+		p.onProbation, p.shyFor = probation, 0
+	default:
+		p.onProbation, p.shyFor = probation, min(max(4*p.shyFor, p.slowYield), longestShy)
+		p.shyUntil = ended + p.shyFor
+	}
+}
+
+// Yields reports whether this rank is a process that shares its core with others.
+func (e *Endpoint) Yields() bool { return e.pace.idler == idleYield }
+
+// Yield lets another rank have this one's core, and then polls. It is the cheapest
+// way to pass a moment on a crowded host. If it returns false it has done nothing,
+// and [Endpoint.Wait] is the better way.
+func (e *Endpoint) Yield() bool {
+	if !e.Yields() {
+		return false
+	}
+	e.Lock()
+	defer e.Unlock()
+	if e.closed || e.wanted.Load() != 0 || !e.yield(now()) {
+		return false
+	}
+	e.Poll()
 	return true
 }
 

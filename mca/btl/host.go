@@ -80,6 +80,7 @@ func (o *opener) pace() pace {
 	rationed := os.Getenv("GOMAXPROCS") == "" && quota < runtime.NumCPU() && quota < len(o.e.job.Local)
 
 	p := pace{spin: o.settings.spin.Get(), alone: rivals == 1}
+	p.slowYield = time.Millisecond + time.Duration(rivals/max(len(cores), 1))*turn
 	yield := rivals > len(cores)
 	if o.settings.yield.IsSet() {
 		yield = o.settings.yield.Get()
