@@ -2,8 +2,7 @@ package sm
 
 import (
 	"context"
-	"math/bits"
-	"sync/atomic"
+	"math"
 
 	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/mca/btl"
@@ -23,58 +22,76 @@ import (
 // finished reading, and nobody posts more than a circle beyond that.
 type board struct {
 	layout
-	mem   []byte
-	g     *coll.Group
-	ep    *btl.Endpoint
-	me    int
-	spins int // looks at a word before the endpoint takes over the waiting
+	mem     []byte
+	g       *coll.Group
+	ep      *btl.Endpoint
+	me      int
+	crowded bool // some rank shares its core
 
 	steps    uint64
-	position uint64 // the end of the latest step
-	told     uint64 // our word "done"
-	limit    uint64 // a circle beyond the least of the others' words, when last loaded
-	unfenced bool   // we have stored something that a sleeper may have missed
+	position int  // the end of the latest step
+	told     int  // our word "done"
+	least    int  // of the others' words, when last loaded
+	unfenced bool // we have stored something that a sleeper may have missed
 	fence    order.Fence
 
 	goal    goal
 	reached func() bool // goal.reached, bound once
+	decks   []deck      // of short and of long cells, if there are two ranks
 }
 
-// patience is a few microseconds of spinning.
-const patience = 200
-
 func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
-	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), spins: patience}
+	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: crowded}
 	b.reached = b.goal.reached
-	if crowded {
-		b.spins = 0
+	if b.ranks == 2 {
+		b.decks = make([]deck, 2)
+		b.decks[0].deal(b.slotsAt, slots, apart, b.circle)
+		b.decks[1].deal(b.circleAt, longCells, longCell, b.circle)
 	}
 	return b
 }
 
 // step says where the posts of a step lie: those of rank 0, and how far apart.
 type step struct {
-	stamp, end   uint64
-	slot         int
-	data, stride int
+	stamp            uint64
+	slot, slotStride int
+	data, stride     int
+	needs, end       int // positions: what the others must have finished first, and its own
+
+	deck   *deck // of a pair's cells
+	writer int
 }
 
-// next begins a step in which a rank may post up to n bytes.
-func (b *board) next(n int) step {
+// everyone is the writer of a step in which more than one rank may post.
+const everyone = -1
+
+// begin starts a step in which a rank may post up to n bytes. At most two steps are
+// under way at a time, and each must be finished.
+func (b *board) begin(s *step, n, writer int) {
 	b.steps++
-	s := step{stamp: b.g.Stamp() + b.steps, slot: b.slotsAt + int(b.steps%slots)*b.ranks*apart}
+	s.stamp = b.g.Stamp() + b.steps
+	if b.ranks == 2 {
+		b.nextOfPair(s, n, writer)
+	} else {
+		b.nextInCircle(s, n)
+	}
+	s.end = b.position
+}
+
+// nextInCircle puts the rooms of a step side by side, so that few pages hold them.
+func (b *board) nextInCircle(s *step, n int) {
+	s.slot, s.slotStride = b.slotsAt+int(b.steps%slots)*b.ranks*apart, apart
 	s.data, s.stride = s.slot+8, apart
 	if n > inline {
-		offset := int(b.position) & (b.circle - 1)
+		offset := b.position & (b.circle - 1)
 		if offset+n > b.circle {
-			b.position += uint64(b.circle - offset)
+			b.position += b.circle - offset
 			offset = 0
 		}
-		s.data, s.stride = b.circlesAt+offset, b.circle
+		s.data, s.stride = b.circleAt+offset*b.ranks, roundUp(n, apart)
 	}
-	b.position += uint64(roundUp(max(n, b.circle/slots), apart))
-	s.end = b.position
-	return s
+	b.position += roundUp(max(n, b.circle/slots), apart)
+	s.needs = b.position - b.circle
 }
 
 // room returns the start of a rank's room in a step.
@@ -82,34 +99,39 @@ func (b *board) room(s *step, rank int) []byte { return b.mem[s.data+rank*s.stri
 
 // claim waits until this rank may fill its room.
 func (b *board) claim(ctx context.Context, s *step) error {
-	if s.end <= b.limit {
+	if s.needs <= b.least {
 		return nil
 	}
-	return b.awaitReaders(ctx, s.end-uint64(b.circle))
+	return b.awaitReaders(ctx, s.needs)
 }
 
-func (b *board) awaitReaders(ctx context.Context, position uint64) error {
-	lead := uint64(1 << 62)
+func (b *board) awaitReaders(ctx context.Context, position int) error {
+	least := math.MaxInt
 	for rank := range b.ranks {
 		if rank == b.me {
 			continue
 		}
 		done := wordAt(b.mem, b.controlAt(rank)+doneAt)
-		if err := b.wait(ctx, rank, goal{done, position, 1 << 62}); err != nil {
+		if err := b.wait(ctx, rank, goal{done, uint64(position), math.MaxInt64}); err != nil {
 			return err
 		}
-		lead = min(lead, done.Load()-position)
+		least = min(least, int(done.Load()))
 	}
-	b.limit = position + lead + uint64(b.circle)
+	b.least = least
 	return nil
 }
 
-// post publishes this rank's room. It pairs with the load in await.
-func (b *board) post(s *step) { b.publish(s.slot+b.me*apart, s.stamp) }
+// post publishes this rank's room, which the rank must not look at again. It pairs
+// with the load in await.
+func (b *board) post(s *step) { b.publish(s.slot+b.me*s.slotStride, s.stamp) }
+
+func (b *board) posted(s *step, rank int) goal {
+	return goal{wordAt(b.mem, s.slot+rank*s.slotStride), s.stamp, 1}
+}
 
 // await waits for a rank's post.
 func (b *board) await(ctx context.Context, s *step, rank int) error {
-	return b.wait(ctx, rank, goal{wordAt(b.mem, s.slot+rank*apart), s.stamp, 1})
+	return b.wait(ctx, rank, b.posted(s, rank))
 }
 
 // awaitRange waits for the posts of the other ranks from lo up to hi.
@@ -125,82 +147,14 @@ func (b *board) awaitRange(ctx context.Context, s *step, lo, hi int) error {
 	return nil
 }
 
-// finish ends this rank's reading in a step and all before it. The others hear of
-// that only now and then, so that the line with the word rarely moves.
+// finish ends this rank's reading in a step. The others hear of that only now and
+// then, so that the line with the word rarely moves.
 func (b *board) finish(s *step) {
-	if s.end-b.told >= uint64(b.longestStep()) {
+	if s.deck != nil {
+		b.handOver(s)
+	}
+	if s.end-b.told >= b.tellEvery() {
 		b.told = s.end
-		b.publish(b.controlAt(b.me)+doneAt, s.end)
-	}
-}
-
-// goal is reached when a word lies within a span from some value on.
-type goal struct {
-	word       *atomic.Uint64
-	from, span uint64
-}
-
-func (g *goal) reached() bool { return g.word.Load()-g.from < g.span }
-
-// wait waits for a word that a rank stores.
-func (b *board) wait(ctx context.Context, rank int, g goal) error {
-	for range b.spins {
-		if g.reached() {
-			return nil
-		}
-		order.Pause()
-	}
-	if g.reached() {
-		return nil
-	}
-	return b.sleep(ctx, rank, g)
-}
-
-// sleep has the endpoint do the waiting, which may end in a sleep. This rank sets
-// its bit among the other's waiters and then loads the word; the other stores the
-// word, fences and then loads its waiters. So at least one sees the other.
-func (b *board) sleep(ctx context.Context, rank int, g goal) error {
-	b.flush()
-	waiters, bit := wordAt(b.mem, b.controlAt(rank)+waitersAt+b.me/64*8), uint64(1)<<(b.me%64)
-	waiters.Or(bit)
-	b.goal = g
-	err := b.g.Await(ctx, rank, b.reached)
-	waiters.And(^bit)
-	return err
-}
-
-// publish stores a word that others may wait for. A fence here would hold up this
-// rank's loads for as long as the store takes, so it is left to flush.
-func (b *board) publish(offset int, value uint64) {
-	order.Release64(wordAt(b.mem, offset), value)
-	b.unfenced = true
-}
-
-// flush wakes those who wait for this rank. It must come before this rank waits
-// for long, or returns to the program.
-func (b *board) flush() {
-	if b.unfenced {
-		b.unfenced = false
-		b.fence.Do()
-		b.wake()
-	}
-}
-
-// wake nudges the waiters that it sees.
-func (b *board) wake() {
-	for i := range b.waiterWords {
-		if waiters := wordAt(b.mem, b.controlAt(b.me)+waitersAt+8*i).Load(); waiters != 0 {
-			b.nudge(64*i, waiters)
-		}
-	}
-}
-
-func (b *board) nudge(first int, waiters uint64) {
-	b.ep.Lock()
-	defer b.ep.Unlock()
-	for ; waiters != 0; waiters &= waiters - 1 {
-		if rank := first + bits.TrailingZeros64(waiters); rank < b.ranks {
-			b.g.Peer(rank).Nudge()
-		}
+		b.publish(b.controlAt(b.me)+doneAt, uint64(s.end))
 	}
 }

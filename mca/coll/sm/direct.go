@@ -33,7 +33,7 @@ type class struct {
 
 const (
 	byRing contest.Way = iota
-	byCalls
+	directly
 )
 
 // buffers is the addresses of another rank's Dst and Src.
@@ -54,31 +54,33 @@ const (
 const (
 	dstShared = 1 << iota // it is from Alloc, or the others have no use for it
 	srcShared
-	useCalls // the first rank's choice
+	viaRing // the first rank's choice
+
+	allShared = dstShared | srcShared
 )
 
-// runEitherWay goes directly if all buffers are shared, and else by the way that the
-// first rank has found faster.
+// runEitherWay goes by the way that the first rank has found faster.
 func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow) error {
 	b, d := s.board, &s.direct
 	length := 8 * (cardKeys + b.ranks - 1)
 	if length > b.longestStep() {
 		return s.runStaged(ctx, call, f)
 	}
-	cards := b.next(length)
+	var cards step
+	b.begin(&cards, length, everyone)
 	if err := b.claim(ctx, &cards); err != nil {
 		return err
 	}
 	card := func(rank int) []uint64 { return datatype.Slice[uint64](b.room(&cards, rank)[:length]) }
 	mine := card(b.me)
 	flags := b.expose(mine, call, f)
-	way, race := byCalls, (*contest.Contest)(nil)
-	if b.me == 0 && !d.noCalls && s.longCopy.Get() == copyMeasured {
-		race = d.contest(class{call.Kind, bits.Len(uint(f.longest)), flags == dstShared|srcShared})
+	way, race := directly, (*contest.Contest)(nil)
+	if b.me == 0 && s.longCopy.Get() == copyMeasured {
+		race = d.contest(class{call.Kind, bits.Len(uint(f.longest)), flags == allShared})
 		way = race.Pick()
 	}
-	if way == byCalls {
-		flags |= useCalls
+	if way == byRing {
+		flags |= viaRing
 	}
 	mine[cardFlags] = flags
 
@@ -89,21 +91,24 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow) erro
 		}
 	}()
 	b.post(&cards)
-	if err := b.awaitRange(ctx, &cards, 0, b.ranks); err != nil {
+	if err := b.awaitAll(ctx, &cards); err != nil {
 		return err
 	}
 	b.wake()
-	began, shared := now(race), uint64(dstShared|srcShared)
+	began, mapped := now(race), flags&allShared == allShared
 	for rank := range b.ranks {
-		shared &= card(rank)[cardFlags]
+		if rank != b.me {
+			theirs := card(rank)[cardFlags]
+			mapped, flags = mapped && theirs&allShared == allShared, flags|theirs&viaRing
+		}
 	}
 	var err error
-	if mapped := shared == dstShared|srcShared; mapped && !d.noMapping || card(0)[cardFlags]&useCalls != 0 && !d.noCalls {
-		if err = d.reach(ctx, b, call, card); err == nil {
-			err = d.run(ctx, s, call, f, mapped)
-		}
-	} else {
+	if flags&viaRing != 0 || d.noMapping || d.noCalls && !mapped {
+		b.finish(&cards)
 		err = s.runStaged(ctx, call, f)
+	} else if err = d.reach(ctx, b, call, card); err == nil {
+		b.finish(&cards)
+		err = d.run(ctx, s, call, f, mapped)
 	}
 	if exposed = err != nil; race != nil {
 		race.Note(way, float64(max(now(race)-began, 1))/float64(f.longest))
@@ -134,7 +139,7 @@ func (d *direct) contest(c class) *contest.Contest {
 
 // expose fills in this rank's card but for the flags, which it returns.
 func (b *board) expose(card []uint64, call *coll.Call, f *flow) (flags uint64) {
-	flags = dstShared | srcShared
+	flags = allShared
 	card[cardDst], card[cardSrc] = datatype.Address(call.Dst), datatype.Address(call.Src)
 	b.ep.Lock()
 	defer b.ep.Unlock()

@@ -16,7 +16,8 @@ type flow struct {
 	// longest is the longest block of any rank.
 	longest int
 
-	posts bool
+	writer int // the rank that posts, or everyone
+	posts  bool
 	// A flow with lanes has a block in src for each reader. Any other posts whole.
 	lanes bool
 	src   coll.Blocks
@@ -62,8 +63,22 @@ func (f *flow) plan(b *board, call *coll.Call) bool {
 	if call.Kind == coll.Reduce && !isRoot {
 		f.hi = 0
 	}
-	f.call = call
+	f.call, f.writer = call, writerOf(b, call)
 	return true
+}
+
+// writerOf returns the only rank that posts in a call, or everyone.
+func writerOf(b *board, call *coll.Call) int {
+	switch kind := call.Kind; {
+	case kind == coll.Bcast || kind == coll.Scatter:
+		return call.Root
+	case b.ranks > 2:
+	case kind == coll.Gather || kind == coll.Reduce:
+		return 1 - call.Root
+	case kind == coll.Scan || kind == coll.Exscan:
+		return 0
+	}
+	return everyone
 }
 
 func (f *flow) reduce(call *coll.Call, posts bool, operands int) {
@@ -72,21 +87,25 @@ func (f *flow) reduce(call *coll.Call, posts bool, operands int) {
 
 // gather fills the call's Dst from each rank's block, on the ranks that have one.
 func (f *flow) gather(b *board, call *coll.Call, mine []byte, longest int) {
-	*f = flow{call: call, longest: longest, posts: true, whole: mine, gathers: true}
+	*f = flow{call: call, longest: longest, writer: writerOf(b, call), posts: true, whole: mine, gathers: true}
 	if rooted := call.Kind == coll.Gather || call.Kind == coll.Reduce; !rooted || b.me == call.Root {
 		f.posts, f.hi, f.into = !rooted, b.ranks, b.g.Blocks(call.Dst, call.DstCounts, call.Type)
 	}
 }
 
 func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Blocks) {
-	*f = flow{call: call, posts: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
+	*f = flow{call: call, writer: everyone, posts: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
 	for rank := range b.ranks {
 		f.longest = max(f.longest, len(src.At(rank)))
 	}
 }
 
-// pieceSize lets a reader start soon, and keeps both sides in their nearest caches.
-const pieceSize = 8 << 10
+// A reader must wait for the first piece, and pays for each with a few cache misses.
+// The longest keep both sides in their own caches.
+const (
+	shortPiece = 8 << 10
+	longPiece  = 32 << 10
+)
 
 // piece returns how much of each block a step takes, and the number of lanes.
 func (f *flow) piece(b *board) (size, lanes int) {
@@ -95,8 +114,12 @@ func (f *flow) piece(b *board) (size, lanes int) {
 		lanes = b.ranks - 1
 		size /= lanes
 	}
-	if b.spins > 0 {
-		size = min(size, pieceSize)
+	switch {
+	case b.crowded:
+	case f.writer == everyone: // Nobody is idle during the first.
+		size = min(size, longPiece)
+	default:
+		size = min(size, longPiece, max(shortPiece, f.longest/8))
 	}
 	if f.longest <= size {
 		return f.longest, lanes
@@ -120,10 +143,9 @@ func (f *flow) fits(b *board) bool {
 // rank that is reading.
 func (f *flow) run(ctx context.Context, b *board) error {
 	size, lanes := f.piece(b)
-	var previous step
-	at := 0
-	for ; ; at += size {
-		s := b.next(size * lanes)
+	var s, previous step
+	for at := 0; ; at += size {
+		b.begin(&s, size*lanes, f.writer)
 		if f.posts {
 			if err := b.claim(ctx, &s); err != nil {
 				return err

@@ -6,8 +6,9 @@ import (
 )
 
 // A segment starts out zero. It is a header, a control block for each rank, the
-// slots of all ranks, and then each rank's circle of data. What different ranks
-// write lies two cache lines apart, since some processors fetch pairs.
+// slots, and then the circle of data; a pair of ranks has its decks in place of
+// those two. What different ranks write lies two cache lines apart, since some
+// processors fetch pairs.
 const (
 	line  = 64
 	apart = 2 * line
@@ -18,6 +19,8 @@ const (
 
 	// The header's words.
 	revokedAt = 0
+	bellAt    = apart
+	header    = 2 * apart
 
 	// A control block's words.
 	doneAt     = 0
@@ -28,33 +31,39 @@ const (
 // layout is the same on all the ranks of a segment.
 type layout struct {
 	ranks       int
-	circle      int // a power of two
+	circle      int // each rank's share of it, a power of two
 	waiterWords int
 	control     int // the length of a control block
 	slotsAt     int
-	circlesAt   int
+	circleAt    int
+	size        int
 }
 
 func layoutFor(ranks int) layout {
 	l := layout{ranks: ranks, circle: 256 << 10, waiterWords: (ranks + 63) / 64}
-	for ranks*l.circle > 2<<20 && l.circle > 32<<10 {
+	for ranks*l.circle > 4<<20 && l.circle > 32<<10 {
 		l.circle /= 2
 	}
 	l.control = waitersAt + roundUp(8*l.waiterWords, apart)
-	l.slotsAt = apart + ranks*l.control
-	l.circlesAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
+	l.slotsAt = header + ranks*l.control
+	l.circleAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
+	l.size = l.circleAt + ranks*l.circle
+	if ranks == 2 {
+		l.size = l.circleAt + longCells*longCell
+	}
 	return l
 }
 
 func roundUp(n, powerOfTwo int) int { return (n + powerOfTwo - 1) &^ (powerOfTwo - 1) }
 
-func (l *layout) size() int { return l.circlesAt + l.ranks*l.circle }
+// longestStep leaves room in the circle for two steps under way, a gap at its end,
+// and what the readers have finished with and not yet said so.
+func (l *layout) longestStep() int { return l.circle / 4 }
 
-// longestStep leaves room in a circle for several steps under way, beside what the
-// readers have finished with and not yet said so.
-func (l *layout) longestStep() int { return l.circle / 8 }
+// tellEvery is how far a reader gets before it says so.
+func (l *layout) tellEvery() int { return l.circle / 8 }
 
-func (l *layout) controlAt(rank int) int { return apart + rank*l.control }
+func (l *layout) controlAt(rank int) int { return header + rank*l.control }
 
 // wordAt returns the word at an offset that is a multiple of 8.
 func wordAt(mem []byte, offset int) *atomic.Uint64 {

@@ -40,25 +40,24 @@ func (d *direct) run(ctx context.Context, s *stage, call *coll.Call, f *flow, ma
 	if !complete {
 		report[1] = 1
 	}
-	reports := b.next(16)
+	var reports step
 	if err := b.offer(ctx, &reports, datatype.Bytes(report)); err != nil {
 		return err
 	}
-	reportOf := func(rank int) []int64 { return datatype.Slice[int64](b.room(&reports, rank)[:16]) }
-	for rank := range b.ranks {
-		complete = complete && reportOf(rank)[1] == 0
+	done := b.g.Ints(b.ranks)
+	for rank := range done {
+		if done[rank] = reduced; rank != b.me {
+			theirs := datatype.Slice[int64](b.room(&reports, rank)[:16])
+			done[rank], complete = int(theirs[0]), complete && theirs[1] == 0
+		}
 	}
+	b.finish(&reports)
 	if complete {
-		b.finish(&reports)
 		return nil
 	}
 	d.noCalls, d.noMapping = true, d.noMapping || mapped
 	if !f.folds {
 		return s.runStaged(ctx, call, f)
-	}
-	done := b.g.Ints(b.ranks)
-	for rank := range done {
-		done[rank] = int(reportOf(rank)[0])
 	}
 	return s.reduceRest(ctx, call, f, mine, shares, done)
 }

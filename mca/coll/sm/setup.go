@@ -86,7 +86,7 @@ func (s *stage) create() (name []byte, err error) {
 		return nil, err
 	}
 	l := layoutFor(s.group.Size())
-	if s.segment, err = manager.CreateNameless(l.size()); err != nil {
+	if s.segment, err = manager.CreateNameless(l.size); err != nil {
 		return nil, err
 	}
 	return s.segment.Descriptor().Pack(msgbuf.New()).Bytes()
@@ -100,8 +100,8 @@ func (s *stage) attach(name []byte) error {
 	if s.segment, err = manager.Attach(shmem.UnpackDescriptor(msgbuf.From(name))); err != nil {
 		return err
 	}
-	if l, size := layoutFor(s.group.Size()), len(s.segment.Bytes()); size != l.size() {
-		return fmt.Errorf("the segment has %d bytes, not %d", size, l.size())
+	if l, size := layoutFor(s.group.Size()), len(s.segment.Bytes()); size != l.size {
+		return fmt.Errorf("the segment has %d bytes, not %d", size, l.size)
 	}
 	return nil
 }

@@ -12,16 +12,17 @@ import (
 
 // offer takes a step in which every rank posts as much, and waits for them all.
 func (b *board) offer(ctx context.Context, s *step, data []byte) error {
+	b.begin(s, len(data), everyone)
 	if err := b.claim(ctx, s); err != nil {
 		return err
 	}
 	memcopy.Out(b.room(s, b.me), data)
 	b.post(s)
-	return b.awaitRange(ctx, s, 0, b.ranks)
+	return b.awaitAll(ctx, s)
 }
 
 func (b *board) barrier(ctx context.Context) error {
-	s := b.next(0)
+	var s step
 	if err := b.offer(ctx, &s, nil); err != nil {
 		return err
 	}
@@ -30,7 +31,8 @@ func (b *board) barrier(ctx context.Context) error {
 }
 
 func (b *board) shortBcast(ctx context.Context, call *coll.Call) error {
-	s := b.next(len(call.Dst))
+	var s step
+	b.begin(&s, len(call.Dst), call.Root)
 	if b.me == call.Root {
 		if err := b.claim(ctx, &s); err != nil {
 			return err
@@ -49,7 +51,7 @@ func (b *board) shortBcast(ctx context.Context, call *coll.Call) error {
 
 func (b *board) shortAllreduce(ctx context.Context, call *coll.Call) error {
 	n := len(call.Src)
-	s := b.next(n)
+	var s step
 	if err := b.offer(ctx, &s, call.Src); err != nil {
 		return err
 	}
@@ -65,7 +67,7 @@ func (b *board) shortAllreduce(ctx context.Context, call *coll.Call) error {
 
 func (b *board) shortAllgather(ctx context.Context, call *coll.Call) error {
 	n := len(call.Src)
-	s := b.next(n)
+	var s step
 	if err := b.offer(ctx, &s, call.Src); err != nil {
 		return err
 	}
@@ -87,7 +89,7 @@ func (b *board) shortAlltoall(ctx context.Context, call *coll.Call) error {
 	if b.ranks == 2 {
 		posted, length = call.Src[(1-b.me)*n:][:n], n
 	}
-	s := b.next(length)
+	var s step
 	if err := b.offer(ctx, &s, posted); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 		err = b.barrier(ctx)
 	case call.Kind == coll.Bcast && n <= shortStep:
 		err = b.shortBcast(ctx, call)
-	case call.Kind == coll.Allreduce && (b.ranks == 2 && n <= shortStep || n <= foldAlone/b.ranks):
+	case call.Kind == coll.Allreduce && (b.ranks == 2 && n <= shortStep || n <= b.foldAlone()):
 		err = b.shortAllreduce(ctx, call)
 	case call.Kind == coll.Allgather && len(call.Src) <= shortStep:
 		err = b.shortAllgather(ctx, call)
@@ -57,9 +57,6 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 const (
 	// shortStep fits any circle.
 	shortStep = 4 << 10
-	// foldAlone is the most that a rank reads in order to reduce all by itself. With
-	// more, it pays for the ranks to reduce a share each.
-	foldAlone = 8 << 10
 	// directMin is the shortest block that is worth an exchange of addresses.
 	directMin = 16 << 10
 	// messageMin is the length from which a block that only one rank needs goes as a
@@ -71,6 +68,16 @@ const (
 	// narrowest is the least lane that is worth any number of steps.
 	narrowest = 2 << 10
 )
+
+// foldAlone returns the longest vector that a rank reduces all by itself. With a longer
+// one it pays for the ranks to reduce a share each, at the cost of a second step. That
+// is dear if they must take turns on the cores.
+func (b *board) foldAlone() int {
+	if b.crowded {
+		return 64 << 10 / b.ranks
+	}
+	return 8 << 10 / b.ranks
+}
 
 func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
 	b, g := s.board, s.group
@@ -107,7 +114,7 @@ func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
 func (s *stage) runStaged(ctx context.Context, call *coll.Call, f *flow) error {
 	b := s.board
 	reduces := call.Kind == coll.Allreduce || call.Kind == coll.Reduce
-	if reduces && b.ranks > 2 && f.longest > foldAlone/b.ranks {
+	if reduces && b.ranks > 2 && f.longest > b.foldAlone() {
 		return s.reduceByShares(ctx, call, f)
 	}
 	if !f.fits(b) {
