@@ -12,6 +12,7 @@ type Fabric struct {
 	object
 	lib      *Library
 	provider string
+	brief    bool // whether posting and polling never block
 
 	mu      sync.Mutex
 	objects map[uintptr]Object // by fid
@@ -27,7 +28,7 @@ var openFabrics sync.Map
 func (l *Library) OpenFabric(info *Info) (*Fabric, error) {
 	op := &op{name: "fi_fabric"}
 	f := &Fabric{lib: l, provider: info.Fabric.Provider, objects: map[uintptr]Object{}}
-	f.fab, f.self = f, f
+	f.fab, f.self, f.brief = f, f, l.neverBlocks(f.provider)
 	if info.Fabric.Provider == "" || info.Fabric.Name == "" {
 		return nil, f.fail(op, ErrInvalid, "the Info must come from GetInfo")
 	}
@@ -46,6 +47,20 @@ func (l *Library) OpenFabric(info *Info) (*Fabric, error) {
 	f.fid = *fid
 	openFabrics.Store(f, nil)
 	return f, nil
+}
+
+// neverBlocks lists the providers whose data path is known not to wait. By contrast,
+// sockets and verbs connect inside a post, and the shm of 1.x takes a peer's lock.
+func (l *Library) neverBlocks(provider string) bool {
+	return provider == "tcp" || provider == "tcp;ofi_rxm" || provider == "net" || provider == "shm" && l.version.Major() >= 2
+}
+
+// hot calls a function that posts or polls.
+func (f *Fabric) hot(fn dl.Func, args ...uintptr) uintptr {
+	if f.brief {
+		return fn.Brief(args...)
+	}
+	return fn.Direct(args...)
 }
 
 // Provider returns the name of the fabric's provider.

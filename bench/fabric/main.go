@@ -4,7 +4,7 @@
 //	go run ./fabric [-library PATH] [-provider NAME] [-rounds N] [calls] [pingpong] [stream]
 //
 // It needs gcc, libfabric's headers and fi_pingpong. The contenders take turns,
-// and each figure is the best of the rounds. All runs in a network namespace of
+// and each figure is the median of the rounds. All runs in a network namespace of
 // its own, since fi_pingpong listens on every address.
 package main
 
@@ -127,12 +127,20 @@ func fiPingPong(size, count int) contender {
 	}
 }
 
-func best(c, ours contender) (float64, float64) {
-	var cs, gos []float64
+// medians has the contenders take turns.
+func medians(contenders ...contender) []float64 {
+	times := make([][]float64, len(contenders))
 	for range *rounds {
-		cs, gos = append(cs, c()), append(gos, ours())
+		for i, c := range contenders {
+			times[i] = append(times[i], c())
+		}
 	}
-	return slices.Min(cs), slices.Min(gos)
+	result := make([]float64, len(times))
+	for i, all := range times {
+		slices.Sort(all)
+		result[i] = all[len(all)/2]
+	}
+	return result
 }
 
 func compare(tools string, parts []string) {
@@ -149,22 +157,25 @@ func compare(tools string, parts []string) {
 		fmt.Printf("%-36s %8s %8s %s\n", "shm, ns", "C", "Go", "added per operation")
 		for _, s := range steps {
 			const count = 500_000
-			c, ours := best(program(peer, "calls", s.name, count), program(self, "-library", *library, "go-calls", s.name, count))
+			t := medians(program(peer, "calls", s.name, count), program(self, "-library", *library, "go-calls", s.name, count))
+			c, ours := t[0], t[1]
 			fmt.Printf("%-36s %8.0f %8.0f %8.0f\n", s.calls, c, ours, (ours-c)/float64(s.operations))
 		}
 	}
 	if wanted("pingpong") {
-		fmt.Printf("%-36s %8s %8s %8s\n", *provider+", one way, µs", "C", "mpi", "mpi/C")
+		fmt.Printf("%-24s %11s %8s %8s %8s %15s\n", *provider+", one way, µs", "fi_pingpong", "C", "C, fd", "mpi", "mpi/fi_pingpong")
 		for text := range strings.SplitSeq(*sizes, ",") {
 			size := must(strconv.Atoi(text))
 			count := 500_000_000 / (75_000 + 2*size)
-			c, ours := best(fiPingPong(size, count), job("go-pingpong", size, count))
-			fmt.Printf("%-36s %8.2f %8.2f %8.2f\n", text+" B", c/1000, ours/1000, ours/c)
+			t := medians(fiPingPong(size, count), program(peer, "pingpong", *provider, count, size),
+				program(peer, "pingpong", *provider, count, size, "wait"), job("go-pingpong", size, count))
+			fmt.Printf("%-24s %11.2f %8.2f %8.2f %8.2f %15.2f\n", text+" B", t[0]/1000, t[1]/1000, t[2]/1000, t[3]/1000, t[3]/t[0])
 		}
 	}
 	if wanted("stream") {
 		fmt.Printf("%-36s %8s %8s %8s\n", *provider+", per message, ns", "C", "mpi", "C/mpi")
-		c, ours := best(program(peer, "stream", *provider, 50_000), job("go-stream", 50_000))
+		t := medians(program(peer, "stream", *provider, 50_000), job("go-stream", 50_000))
+		c, ours := t[0], t[1]
 		fmt.Printf("%-36s %8.0f %8.0f %8.1f\n", "8 B, in windows of 64", c, ours, c/ours)
 	}
 }

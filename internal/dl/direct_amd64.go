@@ -23,11 +23,20 @@ var trampolineABI0 uintptr
 //go:noescape
 func cgocall(fn uintptr, arg unsafe.Pointer) int32
 
-func direct(f Func, args []uintptr) uintptr {
+// asmcgocall is the part of cgocall that moves to the system stack.
+//
+//go:noescape
+func asmcgocall(fn uintptr, arg unsafe.Pointer) int32
+
+func direct(f Func, args []uintptr, brief bool) uintptr {
 	if len(args) > MaxDirectArgs {
 		panic("dl: too many arguments")
 	}
 	fr := frame{fn: f, args: unsafe.SliceData(args), n: len(args)}
-	cgocall(trampolineABI0, unsafe.Pointer(&fr))
+	if brief {
+		asmcgocall(trampolineABI0, unsafe.Pointer(&fr))
+	} else {
+		cgocall(trampolineABI0, unsafe.Pointer(&fr))
+	}
 	return fr.result
 }

@@ -6,6 +6,9 @@
 GLOBL ·trampolineABI0(SB), NOPTR|RODATA, $8
 DATA ·trampolineABI0(SB)/8, $trampoline<>(SB)
 
+TEXT ·asmcgocall(SB), NOSPLIT|NOFRAME, $0-20
+	JMP runtime·asmcgocall(SB)
+
 // REGISTER loads argument i, or goes to the call if there are no more.
 #define REGISTER(i, reg) \
 	CMPQ AX, $i; \

@@ -3,10 +3,15 @@
 package dl
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/pprof"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -64,11 +69,36 @@ func TestLibrary(t *testing.T) {
 			args[0] = n
 			assert.Equal(t, want, digits.Call(args...))
 			assert.Equal(t, want, digits.Direct(args...))
-			assert.Zero(t, misalignment.Direct(args...))
+			assert.Equal(t, want, digits.Brief(args...))
+			assert.Zero(t, misalignment.Direct(args...)|misalignment.Brief(args...))
 			args, want = append(args, n+1), want<<4|(n+1)
 		}
 		assert.Panics(t, func() { digits.Direct(args...) })
-		assert.Zero(t, testing.AllocsPerRun(100, func() { digits.Direct(2, 3, 4) }))
+		assert.Zero(t, testing.AllocsPerRun(100, func() { digits.Direct(2, 3, 4); digits.Brief(2, 3, 4) }))
+	})
+
+	t.Run("brief calls survive collections and the profiler", func(t *testing.T) {
+		if pprof.StartCPUProfile(io.Discard) == nil {
+			defer pprof.StopCPUProfile()
+		}
+		digits := lookup(t, lib, "digits")
+		var stop atomic.Bool
+		var callers sync.WaitGroup
+		for range 2 {
+			callers.Go(func() {
+				for !stop.Load() {
+					if got := digits.Brief(8, 1, 2, 3, 4, 5, 6, 7, 8); got != 0x12345678 {
+						t.Errorf("got %#x", got)
+						return
+					}
+				}
+			})
+		}
+		for range 10 {
+			runtime.GC()
+		}
+		stop.Store(true)
+		callers.Wait()
 	})
 
 	t.Run("a Go variable can be a result", func(t *testing.T) {
@@ -119,6 +149,11 @@ func BenchmarkCall(b *testing.B) {
 	b.Run("Call", func(b *testing.B) {
 		for b.Loop() {
 			f.Call(1, 2, 3, 4, 5, 6)
+		}
+	})
+	b.Run("Brief", func(b *testing.B) {
+		for b.Loop() {
+			f.Brief(1, 2, 3, 4, 5, 6)
 		}
 	})
 	b.Run("Direct", func(b *testing.B) {
