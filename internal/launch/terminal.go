@@ -53,6 +53,11 @@ type input struct {
 
 func openInput(stdin *os.File) (*input, error) {
 	null, err := os.Open(os.DevNull)
+	if err != nil { // In a root with no /dev, an ended pipe reads the same.
+		var end *os.File
+		null, end, err = os.Pipe()
+		end.Close()
+	}
 	if err != nil {
 		return nil, err
 	}
