@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gomca/gomca/internal/trial"
+	"github.com/gomca/gomca/internal/version"
 	_ "github.com/gomca/gomca/mca/plugin" // Components in other executables.
 	"github.com/gomca/gomca/mpi"
 )
@@ -61,7 +61,7 @@ func newCommand() *cobra.Command {
 		Example: `  mcarun -n 2 mcabench
   mcarun -n 2 --mca btl tcp,self mcabench pingpong stream --sizes 8,1k,1m
   srun -n 64 mcabench allreduce --buffers plain,alloc+rewrite --json`,
-		Version:               version(),
+		Version:               version.String(),
 		SilenceUsage:          true,
 		SilenceErrors:         true,
 		DisableFlagsInUseLine: true,
@@ -110,11 +110,4 @@ func description() string {
 		fmt.Fprintf(&text, "\n  %-14s %s", op.name, op.help)
 	}
 	return text.String()
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version + " " + info.GoVersion
-	}
-	return "(unknown)"
 }

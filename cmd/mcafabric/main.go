@@ -20,6 +20,7 @@ import (
 
 	"github.com/gomca/gomca/internal/subnet"
 	"github.com/gomca/gomca/internal/subnet/settings"
+	"github.com/gomca/gomca/internal/version"
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/info"
 )
@@ -56,7 +57,7 @@ type app struct {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if len(args) > 0 && args[0] == "info" {
-		return info.Program{Name: "mcafabric info", Package: "gomca", Version: mca.ReleaseVersion()}.Run(ctx, args[1:], stdout, stderr)
+		return info.Program{Name: "mcafabric info", Package: "gomca", Version: mca.ReleaseVersion(), Build: version.String()}.Run(ctx, args[1:], stdout, stderr)
 	}
 	a := &app{out: stdout, log: stderr}
 	root := a.command()
@@ -85,7 +86,7 @@ An ADDRESS is a LID (17), a directed route (0,1,5), a port GUID
 
 Exit status: 0 all is well, 1 the fabric has a fault, 2 the command failed,
 3 part of the fabric did not answer.`,
-		Version:           mca.ReleaseVersion().String(),
+		Version:           version.String(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.configure() },

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gomca/gomca/internal/launch"
+	"github.com/gomca/gomca/internal/version"
 	"github.com/gomca/gomca/mca/base"
 )
 
@@ -25,6 +25,8 @@ const statusUsage = 2
 
 func main() {
 	cmd := newCommand()
+	// After -n, it is the name of a program.
+	cmd.CompletionOptions.DisableDefaultCmd = len(os.Args) < 2 || os.Args[1] != "completion"
 	cmd.SetArgs(normalize(cmd.Flags(), os.Args[1:]))
 	err := cmd.Execute()
 	if err == nil {
@@ -63,11 +65,10 @@ whole lines. The first rank to fail ends the job and gives mcarun its exit statu
 		Example: `  mcarun -n 4 ./examples/heat
   mcarun -n 2 --mca btl tcp,self --tag-output ./solver input.mtx
   mcarun -n 8 --bind-to core --timeout 10m ./solver`,
-		Version:               version(),
+		Version:               version.String(),
 		SilenceUsage:          true,
 		SilenceErrors:         true,
 		DisableFlagsInUseLine: true,
-		CompletionOptions:     cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE:                  func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
@@ -86,11 +87,4 @@ whole lines. The first rank to fail ends the job and gives mcarun its exit statu
 	flags.DurationVar(&o.job.KillAfter, "kill-after", 3*time.Second, "how long ranks that were told to end have before they are killed")
 	flags.BoolVar(&o.job.KeepGoing, "keep-going", false, "let the other ranks run on when one dies")
 	return cmd
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version + " " + info.GoVersion
-	}
-	return "(unknown)"
 }

@@ -7,6 +7,7 @@ package main
 
 import (
 	_ "github.com/gomca/gomca/internal/subnet/settings" // for mcafabric's parameters
+	"github.com/gomca/gomca/internal/version"
 	"github.com/gomca/gomca/mca"
 	_ "github.com/gomca/gomca/mca/all"
 	"github.com/gomca/gomca/mca/info"
@@ -14,6 +15,6 @@ import (
 	_ "github.com/gomca/gomca/mpi" // for its parameters
 )
 
-var program = info.Program{Name: "ompi_info", Package: "gomca", Version: mca.ReleaseVersion()}
+var program = info.Program{Name: "ompi_info", Package: "gomca", Version: mca.ReleaseVersion(), Build: version.String()}
 
 func main() { program.Main() }

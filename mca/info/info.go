@@ -28,6 +28,8 @@ type Program struct {
 	// Package and Version name the product that the command describes.
 	Package string
 	Version mca.Version
+	// Build, if not empty, is what --version prints in their place.
+	Build string
 	// Options make the registry. The command adds its --mca and --tune.
 	Options []mca.Option
 }
@@ -83,7 +85,11 @@ func (p Program) run(ctx context.Context, o *options, stdout, stderr io.Writer) 
 		return err
 	}
 	if o.version {
-		_, err := fmt.Fprintf(stdout, "%s v%s\n", p.Package, p.Version)
+		line := fmt.Sprintf("%s v%s", p.Package, p.Version)
+		if p.Build != "" {
+			line = p.Name + " version " + p.Build
+		}
+		_, err := fmt.Fprintln(stdout, line)
 		return err
 	}
 
