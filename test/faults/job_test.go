@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 			log.Fatal(err)
 		}
 		defer os.RemoveAll(dir)
-		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "../../cmd/mcarun", "./stress")
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "../../cmd/mcarun", "./stress", "../../internal/trial/idle")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		if err := errors.Join(build.Run(), os.Chmod(dir, 0o755), os.Setenv(binVariable, dir)); err != nil {
 			log.Panic(err)
@@ -55,13 +55,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs whole jobs")
+	}
+}
+
 // onOwnHost runs a test in a sandbox with an empty TMPDIR, and requires that it
 // leaves nothing behind.
 func onOwnHost(t *testing.T, shmOptions string, test func()) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it runs whole jobs")
-	}
+	skipIfShort(t)
 	sandbox.Run(t, shmOptions, func() {
 		tmp := bin("tmp")
 		require.NoError(t, os.MkdirAll(tmp, 0o755))
@@ -105,24 +109,30 @@ func eventually(t *testing.T, within time.Duration, condition func() bool, expla
 	}
 }
 
-// transport is a value of btl, and for ofi a provider.
-type transport struct{ btl, provider string }
+// transport is a value of btl. For ofi it also says which provider, and whether of
+// libfabric 2 or the system's.
+type transport struct {
+	btl, provider string
+	second        bool
+}
 
 var (
-	sm         = transport{btl: "sm"}
-	tcp        = transport{btl: "tcp"}
-	ofiShm     = transport{"ofi", "shm"}
-	transports = []transport{sm, tcp, ofiShm, {"ofi", "tcp"}}
+	sm             = transport{btl: "sm"}
+	tcp            = transport{btl: "tcp"}
+	ofiShm, ofiTCP = transport{btl: "ofi", provider: "shm"}, transport{btl: "ofi", provider: "tcp"}
+	transports     = []transport{sm, tcp, ofiShm, ofiTCP, {"ofi", "shm", true}, {"ofi", "tcp", true}}
 )
 
-func (tr transport) String() string { return strings.TrimSuffix(tr.btl+"-"+tr.provider, "-") }
-
 func (tr transport) options(t *testing.T) string {
-	if tr.provider == "" {
-		return "--mca btl self," + tr.btl
+	options := "--mca btl self," + tr.btl
+	if tr.provider != "" {
+		testenv.Program(t, "fi_info") // It comes with libfabric.
+		options += " --mca btl_ofi_provider_include " + tr.provider
 	}
-	testenv.Program(t, "fi_info") // It comes with libfabric.
-	return "--mca btl self,ofi --mca btl_ofi_provider_include " + tr.provider
+	if tr.second {
+		options += " --mca btl_ofi_library " + testenv.Conda(t, "libfabric", "lib/libfabric.so.1")
+	}
+	return options
 }
 
 // job is an mcarun whose ranks are the stress program.
@@ -136,11 +146,11 @@ type job struct {
 	output bytes.Buffer
 }
 
-// newJob takes a command line in which "mcarun" and "stress" stand for the programs.
+// newJob takes a command line in which "mcarun", "stress" and "idle" stand for the programs.
 func newJob(t *testing.T, format string, args ...any) *job {
 	words := strings.Fields(fmt.Sprintf(format, args...))
 	for i, word := range words {
-		if word == "mcarun" || word == "stress" {
+		if slices.Contains([]string{"mcarun", "stress", "idle"}, word) {
 			words[i] = bin(word)
 		}
 	}

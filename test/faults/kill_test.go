@@ -39,7 +39,7 @@ func TestKilledJobsEndAndLeaveNothing(t *testing.T) {
 		tally, startUp := map[string]int{}, map[transport]time.Duration{}
 		for number := range *kills {
 			r := rand.New(rand.NewPCG(*seed, uint64(number)))
-			tr, ranks := pick(r, append(transports, sm, sm, sm, tcp)...), pick(r, 2, 2, 3, 5)
+			tr, ranks := pick(r, append(transports, sm, sm, sm, sm, tcp, tcp)...), pick(r, 2, 2, 3, 5)
 			victim, signal := pick(r, "rank", "rank", "launcher"), pick(r, unix.SIGKILL, unix.SIGKILL, unix.SIGINT, unix.SIGTERM)
 			// Left running, the other ranks have to notice the death themselves.
 			keepGoing := pick(r, "", "--keep-going")
