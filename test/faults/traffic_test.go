@@ -17,13 +17,18 @@ import (
 
 var trafficTime = flag.Duration("traffic", 0, "how long each job of the traffic tests runs, at least")
 
-// tunings are settings that make rare paths common.
-var tunings = []string{
-	"--mca btl_base_unmatched_limit 0", "--mca btl_base_unmatched_limit 64k",
-	"--mca btl_base_spin_time 0s", "--mca btl_base_yield_when_idle false",
-	"--mca btl_base_large_copy ring", "--mca btl_base_large_copy single",
-	"--mca btl_sm_single_copy_mechanism none", "--mca btl_ofi_rdma false",
-	"--mca btl_tcp_eager_limit 1k", "--mca coll tuned", "--mca coll_sm_long_copy direct", "--bind-to core",
+// tunings are settings that make rare paths common, on any transport and on each.
+var tunings = map[string][]string{
+	"": {
+		"", "--bind-to core", "--mca btl_base_spin_time 0s", "--mca btl_base_yield_when_idle false",
+		"--mca btl_base_unmatched_limit 0", "--mca btl_base_unmatched_limit 64k", "env GOGC=1", "env GOMAXPROCS=1", "env GOMAXPROCS=8",
+	},
+	"sm": {
+		"--mca btl_base_large_copy ring", "--mca btl_base_large_copy single", "--mca btl_sm_single_copy_mechanism none",
+		"--mca btl_sm_eager_limit 0", "--mca coll tuned", "--mca coll_sm_long_copy direct", "--mca shmem sysv",
+	},
+	"tcp": {"", "--mca btl_tcp_eager_limit 1k", "--mca btl_tcp_sndbuf 64k --mca btl_tcp_rcvbuf 64k"},
+	"ofi": {"", "--mca btl_ofi_rdma false", "--mca btl_ofi_eager_limit 1k"},
 }
 
 func TestTrafficArrivesIntact(t *testing.T) {
@@ -36,7 +41,7 @@ func TestTrafficArrivesIntact(t *testing.T) {
 		}
 		for _, tr := range transports {
 			run(2, tr, "", 16)
-			run(3+r.IntN(3), tr, tunings[r.IntN(len(tunings))], 6)
+			run(3+r.IntN(3), tr, pick(r, tunings[tr.btl]...)+" "+pick(r, tunings[""]...), 6)
 		}
 		run(23, sm, "", 2) // Too many for a ring each.
 	})
