@@ -13,7 +13,6 @@ import (
 type pace struct {
 	spin        time.Duration // polling in vain, before a sleep
 	idler       idler
-	alone       bool          // no other rank may run on this one's cores
 	slowYield   time.Duration // a yield this long went to a process that does not yield back
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
 	shyFor      time.Duration // how long that was last
@@ -33,10 +32,13 @@ const (
 const (
 	// glanceEvery is how many polls go to one look at the clock and the context.
 	glanceEvery = 64
+	// stepAsideEvery is how many go to one turn for goroutines that have been woken
+	// and have not run.
+	stepAsideEvery = 16
 	// expectPolls take about a microsecond.
 	expectPolls = 40
 	// politeAfter is when a rank that should have a core to itself starts to
-	// yield anyway: its peer may have been put on the same one.
+	// yield anyway: its peer, or another thread of its own, may wait for that core.
 	politeAfter = 20 * time.Microsecond
 	// A yield is slow if it takes a millisecond, and a turn for each rank on the core.
 	turn = 100 * time.Microsecond
@@ -63,8 +65,8 @@ const (
 // drive polls until the event happens or there is reason to stop. An impatient
 // driver, just woken by what may be nothing, stops at the first empty poll.
 func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
-	e.driving, e.goal, e.woke = true, ev, false
-	result := exhausted
+	e.driving, e.goal = true, ev
+	result, woken := exhausted, e.woken
 	var idleSince time.Duration
 	for polls := uint(1); ; polls++ {
 		var events int
@@ -77,12 +79,12 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 		if ev.set {
 			break
 		}
+		if e.woken > woken || e.woken > 0 && polls%stepAsideEvery == 0 && events == 0 {
+			result = displaced
+			break
+		}
 		if events > 0 {
 			idleSince, patient = 0, true
-			if e.woke {
-				result = displaced
-				break
-			}
 		} else if patient {
 			order.Pause()
 		} else {
@@ -117,7 +119,7 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		return false
 	case e.pace.idler == idleGosched:
 		e.letIn()
-	case e.pace.idler == idleSpin && (e.pace.alone || idle < politeAfter):
+	case e.pace.idler == idleSpin && idle < politeAfter:
 	default:
 		return e.yield(t)
 	}

@@ -14,7 +14,7 @@ type waiting struct {
 	parked     list[parker, *parker]
 	idle       list[parker, *parker]
 	conditions []condition
-	woke       bool // a parked goroutine has been made runnable
+	woken      int  // parked goroutines that have been made runnable, and have yet to run
 	closing    bool // Close waits for the modules to flush
 }
 
@@ -219,7 +219,7 @@ func (e *Endpoint) park(ctx context.Context, ev *Event) {
 
 	if !p.woken {
 		e.parked.remove(p)
-	} else if !received {
+	} else if e.woken--; !received {
 		<-p.wake
 	}
 	link := &ev.parkers
@@ -232,14 +232,15 @@ func (e *Endpoint) park(ctx context.Context, ev *Event) {
 
 func (e *Endpoint) unpark(p *parker) {
 	if !p.woken {
-		p.woken, e.woke = true, true
+		p.woken = true
+		e.woken++
 		e.parked.remove(p)
 		p.wake <- struct{}{}
 	}
 }
 
 func (e *Endpoint) handOver() {
-	if !e.driving && !e.asleep && e.parked.head != nil {
+	if !e.driving && !e.asleep && e.woken == 0 && e.parked.head != nil {
 		e.unpark(e.parked.head)
 	}
 }
