@@ -1,14 +1,35 @@
 package sm_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"github.com/gomca/gomca/mca/coll/colltest"
 	"github.com/gomca/gomca/mpi"
+	"github.com/gomca/gomca/mpi/mpitest"
 )
 
 func TestConformance(t *testing.T) { colltest.Run(t, "sm,tuned") }
 
 func TestDirect(t *testing.T) {
 	colltest.Results(t, mpi.Set("coll", "sm"), mpi.Set("coll_sm_long_copy", "direct"))
+}
+
+func TestDirectWithoutSystemCalls(t *testing.T) {
+	for _, n := range []int{2, 3} {
+		mpitest.Run(t, n, func(ctx context.Context, world *mpi.Comm) error {
+			// A communicator tries them only once.
+			for seed := range 6 {
+				c, err := world.Dup(ctx)
+				if err != nil {
+					return err
+				}
+				if err := errors.Join(colltest.Check(ctx, c, uint64(seed), 4), c.Close()); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, mpi.Set("coll_sm_long_copy", "direct"), mpi.Set("btl_sm_single_copy_mechanism", "none"))
+	}
 }
