@@ -14,6 +14,8 @@ const (
 	// Null is a rank that takes every message and sends empty ones.
 	Null   = -2
 	MaxTag = 1<<31 - 1
+	// MaxRanks is how many sources an envelope can name, beside the wildcard.
+	MaxRanks = anySource
 )
 
 // Comm is a group of ranks and a space of messages.

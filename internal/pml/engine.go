@@ -11,6 +11,7 @@ package pml
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/gomca/gomca/internal/datatype"
@@ -60,6 +61,9 @@ type Traffic struct{ Messages, Bytes int64 }
 // Open connects the ranks of a job. If timed is set, it keeps count for
 // [Engine.Waited].
 func Open(ctx context.Context, r *mca.Registry, config btl.Config, timed bool) (*Engine, error) {
+	if config.Size > MaxRanks {
+		return nil, fmt.Errorf("a job of %d ranks is over the limit of %d", config.Size, MaxRanks)
+	}
 	e := &Engine{
 		timed: timed, requests: []*request{nil}, peers: make([]peer, config.Size),
 		comms: map[uint32]*Comm{}, types: map[uint32]datatype.Type{},
