@@ -81,12 +81,13 @@ func (l *lane) prepare(h *half, pool *buffers) (err error) {
 
 // check judges the outcome of a half, and takes its buffer back.
 func (h *half) check(status mpi.Status, err error) error {
+	cut, truncated := errors.AsType[*mpi.TruncatedError](err)
+	if err != nil && !truncated {
+		return err // The request may still be under way.
+	}
 	defer spoil(h.buf)
 	n := min(len(h.payload), len(h.buf))
-	cut, truncated := errors.AsType[*mpi.TruncatedError](err)
 	switch want := (mpi.Status{Source: h.peer, Tag: h.tag, Count: n}); {
-	case err != nil && !truncated:
-		return err
 	case truncated != (n < len(h.payload)) || truncated && cut.Sent != len(h.payload):
 		return fmt.Errorf("wrong data: %d bytes into a buffer of %d gave the error %v", len(h.payload), n, err) //nolint:errorlint // it may be nil
 	case !h.send && status != want:

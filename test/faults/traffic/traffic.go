@@ -7,11 +7,13 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,7 +123,11 @@ func each(ctx context.Context, onFailure func(), tasks []func(context.Context) e
 		})
 	}
 	running.Wait()
-	return errors.Join(errs...)
+	// The first error that is not the echo of another stands for all.
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil && !errors.Is(err, context.Canceled) }); i >= 0 {
+		return errs[i]
+	}
+	return cmp.Or(errs...)
 }
 
 // judge marks an error that does not follow from a rank's death.
