@@ -111,7 +111,7 @@ func (q *CQ) readLocked(op *op, out []Completion) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	result := q.fab.hot(fn, q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources)
+	result := fn.Hot(q.fab.brief, q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources)
 	switch n := int32(result); {
 	case len(out) == 0 && (n >= 0 || Errno(-n) == ErrAgain || Errno(-n) == errAvail):
 		return 0, nil

@@ -55,14 +55,6 @@ func (l *Library) neverBlocks(provider string) bool {
 	return provider == "tcp" || provider == "tcp;ofi_rxm" || provider == "net" || provider == "shm" && l.version.Major() >= 2
 }
 
-// hot calls a function that posts or polls.
-func (f *Fabric) hot(fn dl.Func, args ...uintptr) uintptr {
-	if f.brief {
-		return fn.Brief(args...)
-	}
-	return fn.Direct(args...)
-}
-
 // Provider returns the name of the fabric's provider.
 func (f *Fabric) Provider() string { return f.provider }
 

@@ -243,7 +243,7 @@ func (p *posting) post(args ...uintptr) error {
 	}
 	err := p.err
 	if err == nil {
-		if result := e.fab.hot(p.fn, args...); result != 0 {
+		if result := p.fn.Hot(e.fab.brief, args...); result != 0 {
 			_, err = e.status(p.op, result)
 		}
 	}

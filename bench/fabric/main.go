@@ -163,7 +163,7 @@ func compare(tools string, parts []string) {
 		}
 	}
 	if wanted("pingpong") {
-		fmt.Printf("%-24s %11s %8s %8s %8s %15s\n", *provider+", one way, µs", "fi_pingpong", "C", "C, fd", "mpi", "mpi/fi_pingpong")
+		fmt.Printf("%-24s %11s %8s %8s %8s %15s\n", *provider+", one way, µs", "fi_pingpong", "C", "C, wait", "mpi", "mpi/fi_pingpong")
 		for text := range strings.SplitSeq(*sizes, ",") {
 			size := must(strconv.Atoi(text))
 			count := 500_000_000 / (75_000 + 2*size)

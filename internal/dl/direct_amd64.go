@@ -28,12 +28,12 @@ func cgocall(fn uintptr, arg unsafe.Pointer) int32
 //go:noescape
 func asmcgocall(fn uintptr, arg unsafe.Pointer) int32
 
-func direct(f Func, args []uintptr, brief bool) uintptr {
+func direct(f Func, args []uintptr, neverWaits bool) uintptr {
 	if len(args) > MaxDirectArgs {
 		panic("dl: too many arguments")
 	}
 	fr := frame{fn: f, args: unsafe.SliceData(args), n: len(args)}
-	if brief {
+	if neverWaits {
 		asmcgocall(trampolineABI0, unsafe.Pointer(&fr))
 	} else {
 		cgocall(trampolineABI0, unsafe.Pointer(&fr))

@@ -93,10 +93,10 @@ func (f Func) Call(args ...uintptr) uintptr { return call(f, args) }
 // reachable, and the function must not call back into Go.
 func (f Func) Direct(args ...uintptr) uintptr { return direct(f, args, false) }
 
-// Brief is [Func.Direct] for a function that never waits for anything. On amd64 it
-// saves half the cost by not telling Go's scheduler, so the call holds up a garbage
-// collection as a long copy does.
-func (f Func) Brief(args ...uintptr) uintptr { return direct(f, args, true) }
+// Hot is [Func.Direct] for a caller that may know that the function never waits for
+// anything. On amd64 it then saves half the cost by not telling Go's scheduler, so
+// the call holds up a garbage collection as a long copy does.
+func (f Func) Hot(neverWaits bool, args ...uintptr) uintptr { return direct(f, args, neverWaits) }
 
 var libc = sync.OnceValue(func() (c struct{ calloc, free Func }) {
 	c.calloc, c.free = Func(dlsym(0, "calloc")), Func(dlsym(0, "free"))

@@ -69,15 +69,15 @@ func TestLibrary(t *testing.T) {
 			args[0] = n
 			assert.Equal(t, want, digits.Call(args...))
 			assert.Equal(t, want, digits.Direct(args...))
-			assert.Equal(t, want, digits.Brief(args...))
-			assert.Zero(t, misalignment.Direct(args...)|misalignment.Brief(args...))
+			assert.Equal(t, want, digits.Hot(true, args...))
+			assert.Zero(t, misalignment.Direct(args...)|misalignment.Hot(true, args...))
 			args, want = append(args, n+1), want<<4|(n+1)
 		}
 		assert.Panics(t, func() { digits.Direct(args...) })
-		assert.Zero(t, testing.AllocsPerRun(100, func() { digits.Direct(2, 3, 4); digits.Brief(2, 3, 4) }))
+		assert.Zero(t, testing.AllocsPerRun(100, func() { digits.Direct(2, 3, 4); digits.Hot(true, 2, 3, 4) }))
 	})
 
-	t.Run("brief calls survive collections and the profiler", func(t *testing.T) {
+	t.Run("hot calls survive collections and the profiler", func(t *testing.T) {
 		if pprof.StartCPUProfile(io.Discard) == nil {
 			defer pprof.StopCPUProfile()
 		}
@@ -87,7 +87,7 @@ func TestLibrary(t *testing.T) {
 		for range 2 {
 			callers.Go(func() {
 				for !stop.Load() {
-					if got := digits.Brief(8, 1, 2, 3, 4, 5, 6, 7, 8); got != 0x12345678 {
+					if got := digits.Hot(true, 8, 1, 2, 3, 4, 5, 6, 7, 8); got != 0x12345678 {
 						t.Errorf("got %#x", got)
 						return
 					}
@@ -151,9 +151,9 @@ func BenchmarkCall(b *testing.B) {
 			f.Call(1, 2, 3, 4, 5, 6)
 		}
 	})
-	b.Run("Brief", func(b *testing.B) {
+	b.Run("Hot", func(b *testing.B) {
 		for b.Loop() {
-			f.Brief(1, 2, 3, 4, 5, 6)
+			f.Hot(true, 1, 2, 3, 4, 5, 6)
 		}
 	})
 	b.Run("Direct", func(b *testing.B) {

@@ -3,8 +3,10 @@
  *   peer calls STEP N          two shm endpoints in one process, as in calls.go
  *   peer stream PROVIDER N     two processes, one fi_send for each 8-byte message
  *   peer pingpong PROVIDER N SIZE [wait]
- *                              two processes; with wait, on queues that can be slept on
+ *                              two processes; with wait, as a runtime must do it: in a
+ *                              process with threads, on a queue that can be slept on
  */
+#include <pthread.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
 #include <stdio.h>
@@ -152,10 +154,17 @@ static void join(struct node *n, int first, double result) {
     fi_close(&n->ep->fid);
 }
 
+static void *idle(void *arg) {
+    for (;;)
+        pause();
+}
+
 static void pingpong(const char *provider, long count, size_t size, enum fi_wait_obj wait) {
     static struct node n;
     int first = split(&n, provider, wait), injects = size <= n.inject_size;
     char *from = memset(malloc(size), 1, size), *to = malloc(size);
+    if (wait != FI_WAIT_NONE)
+        CHECK(-pthread_create(&(pthread_t){0}, NULL, idle, NULL));
     double began = 0;
     for (long i = -count / 10 - 1; i < count; i++) {
         if (i == 0)

@@ -33,6 +33,7 @@ type link struct {
 	opsHeld  int
 	inFlight int  // transmits that the provider has yet to complete
 	claimed  int  // the length of the claimed body
+	burst    uint // one more than m.reads at the last Put
 	pending  bool // it is in m.pending
 	blocked  bool // the provider had no room, so only Poll tries again
 	stuck    time.Time
@@ -167,9 +168,13 @@ func (l *link) flushPackets() (posted int) {
 	return posted
 }
 
+func (l *link) head(seq uint32) head {
+	return head{cookie: l.cookie, rank: uint32(l.m.job.Rank), seq: seq, ack: l.expected}
+}
+
 func (l *link) post(p *packet) bool {
 	m, bytes := l.m, p.bytes[:p.used]
-	head{cookie: l.cookie, rank: uint32(m.job.Rank), seq: p.seq, ack: l.expected}.put(bytes)
+	l.head(p.seq).put(bytes)
 	// A bare ack may be the last thing before Close, so it needs a completion.
 	if p.used > headSize && p.used <= m.info.Tx.InjectSize {
 		if l.err != nil || !l.accepted(m.ep.Inject(bytes, l.addr)) {

@@ -24,7 +24,7 @@ const (
 	minNap, maxNap = 100 * time.Microsecond, 2 * time.Millisecond
 	// patience is how long a peer may hold things up before it is watched.
 	patience = 20 * time.Millisecond
-	// One empty poll in yieldEvery looks whether yieldAfter has passed.
+	// One read in yieldEvery, if it is empty, looks whether yieldAfter has passed.
 	yieldEvery, yieldAfter = 256, 7 * time.Millisecond
 )
 
@@ -61,18 +61,20 @@ type module struct {
 
 	packets  [txPackets]packet
 	free     []*packet
+	short    []byte // to build a packet in that is injected
 	inFlight int
 	pending  []*link // those with something to post
 	ailing   []*link // those with an error that is yet to be reported
 	nap      time.Duration
 	closing  time.Time // when Flushed was first called
 
-	idlePolls uint
-	yielded   time.Time
+	reads   uint // of the queue
+	yielded time.Time
 }
 
 func newModule(params *mca.Params, job *btl.Job, d *device) *module {
 	m := &module{device: d, params: params, job: job, sink: job.Sink, cookie: rand.Uint32(), links: make([]*link, job.Size), nap: minNap}
+	m.short = make([]byte, min(d.info.Tx.InjectSize, btl.MinBody))
 	m.dataBits = 8 * d.info.Domain.CQDataSize
 	for i := range m.packets {
 		m.packets[i] = packet{id: classSend<<classShift | uint64(i), bytes: d.packetAt(d.rxPackets + i)}
@@ -175,12 +177,8 @@ func (m *module) Poll() (events int) {
 		}
 	}
 	if len(m.unread) == 0 && !m.read() {
-		if m.idlePolls++; m.idlePolls%yieldEvery == 0 {
-			m.yieldIfDue()
-		}
 		return events + m.reportFailures()
 	}
-	m.nap = minNap
 	for more := true; more && len(m.unread) > 0; events++ {
 		c := &m.unread[0]
 		m.unread = m.unread[1:]
@@ -190,7 +188,9 @@ func (m *module) Poll() (events int) {
 		case classOp:
 			m.ops[index].complete(c)
 		default:
-			more = m.receive(c)
+			if m.receive(c); m.from != nil {
+				more = m.deliver()
+			}
 		}
 	}
 	return events
@@ -220,6 +220,11 @@ func (m *module) read() bool {
 		m.failAll(err)
 	}
 	m.unread = m.completions[:n]
+	if m.reads++; n > 0 {
+		m.nap = minNap
+	} else if m.reads%yieldEvery == 0 {
+		m.yieldIfDue()
+	}
 	return n > 0
 }
 
@@ -327,7 +332,7 @@ func (m *module) Drop(rank int) {
 	l := m.links[rank]
 	m.links[rank] = nil
 	if m.from == l {
-		m.frames = nil
+		m.from, m.frames = nil, nil
 	}
 	l.early, l.waiting, l.ops, l.owes = nil, nil, nil, false
 	// The provider may never report on these. If it still reads a packet that has

@@ -32,22 +32,23 @@ func (m *module) postReceives() error {
 	return nil
 }
 
-// receive acts on a packet or on a peer's put, and reports whether to go on.
-func (m *module) receive(c *fabric.Completion) (more bool) {
+// receive acts on a peer's put, or on a packet. If that is the next of its link, its
+// frames become the current ones.
+func (m *module) receive(c *fabric.Completion) {
 	// Under ModeRxCQData a put with data has used up a receive too.
 	if c.ID != 0 {
 		m.spent = append(m.spent, int(c.ID&indexMask))
 	}
 	if c.Err != nil {
-		return true // The sender has died, or learns of it from its own completion.
+		return // The sender has died, or learns of it from its own completion.
 	}
 	if c.Flags&fabric.FlagRemoteCQData != 0 {
 		m.sink.Notified(c.Data)
-		return true
+		return
 	}
 	h, frames, ok := readHead(c.Buf)
 	if !ok || h.cookie != m.cookie || int(h.rank) >= len(m.links) || m.links[h.rank] == nil {
-		return true
+		return
 	}
 	l := m.links[h.rank]
 	l.ring() // It may be waiting for this packet's completion.
@@ -59,7 +60,6 @@ func (m *module) receive(c *fabric.Completion) (more bool) {
 	case h.seq == l.expected:
 		l.expected++
 		m.from, m.frames = l, frames
-		return m.deliver()
 	case before(h.seq, l.expected):
 		l.fail(errDamaged)
 	default:
@@ -69,29 +69,28 @@ func (m *module) receive(c *fabric.Completion) (more bool) {
 		}
 		l.early[h.seq] = bytes.Clone(frames)
 	}
-	return true
 }
 
-// deliver hands over the current frames, and then those of packets that had come
-// early. It reports whether to go on.
+// pass goes on to the rest of the current frames, or to those of a packet that had
+// come early.
+func (m *module) pass(rest []byte) {
+	if l := m.from; len(rest) == 0 && len(l.early) > 0 {
+		if rest = l.early[l.expected]; rest != nil {
+			delete(l.early, l.expected)
+			l.expected++
+		}
+	}
+	if m.frames = rest; len(rest) == 0 {
+		m.from = nil
+	}
+}
+
+// deliver hands over the current frames, and reports whether to go on.
 func (m *module) deliver() (more bool) {
 	l := m.from
-	for more = true; ; {
-		if len(m.frames) == 0 && len(l.early) > 0 {
-			if m.frames = l.early[l.expected]; m.frames != nil {
-				delete(l.early, l.expected)
-				l.expected++
-			}
-		}
-		if len(m.frames) == 0 {
-			m.from = nil
-			return more
-		}
-		if !more {
-			return false
-		}
+	for more = true; more && m.from != nil; {
 		kind, h, body, rest := readFrame(m.frames)
-		m.frames = rest
+		m.pass(rest)
 		switch {
 		case body == nil:
 			l.fail(errDamaged)
@@ -104,4 +103,5 @@ func (m *module) deliver() (more bool) {
 			l.flushOrDefer()
 		}
 	}
+	return more
 }
