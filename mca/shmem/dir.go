@@ -160,6 +160,9 @@ func removeIfAbandoned(path string) bool {
 	}
 	defer unix.Close(fd)
 	var st unix.Stat_t
-	return unix.Fstat(fd, &st) == nil && int(st.Uid) == os.Geteuid() &&
-		unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil && unix.Unlink(path) == nil
+	if unix.Fstat(fd, &st) != nil || int(st.Uid) != os.Geteuid() || unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return false
+	}
+	_ = unix.Unlink(path + foreignSuffix) // Few have one.
+	return unix.Unlink(path) == nil
 }

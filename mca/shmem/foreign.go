@@ -1,35 +1,55 @@
 package shmem
 
 import (
-	"io"
+	"errors"
 	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/mca/shmem/internal/host"
 )
 
-// SweepableName returns a random name for a file that other code is to create,
-// such as a C library, and that [SweepDir] removes unless someone [Hold]s it.
-func SweepableName() string { return randomName() }
+// foreignSuffix turns the name of a locked file into that of its foreign one.
+const foreignSuffix = ".foreign"
 
-// Hold keeps sweeps from a file until the result is closed or this process ends,
-// and reserves its pages. If a sweep came first, the error matches
-// [fs.ErrNotExist].
-func Hold(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0)
+// Foreign is the name for a file that other code is to create, such as a C library.
+// An empty, locked file stands beside it, and if this process dies [SweepDir]
+// removes both.
+type Foreign struct {
+	marker string
+	fd     int
+}
+
+// NewForeign picks a random name in dir.
+func NewForeign(dir string) (*Foreign, error) {
+	marker, fd, err := (&dirModule{dir: dir}).createLocked()
 	if err != nil {
 		return nil, err
 	}
-	var st unix.Stat_t
-	fd := int(f.Fd())
-	if unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK || unix.Fstat(fd, &st) != nil || st.Nlink == 0 {
-		err = fs.ErrNotExist
-	} else if unix.Fallocate(fd, 0, 0, st.Size) == unix.ENOSPC {
-		err = unix.ENOSPC
-	}
+	return &Foreign{marker, fd}, nil
+}
+
+// Path returns where the file is to be.
+func (f *Foreign) Path() string { return f.marker + foreignSuffix }
+
+// Reserve allocates the pages of the file, once it exists, so that a full file
+// system gives an error now and not a fault later.
+func (f *Foreign) Reserve() error {
+	fd, err := host.Open(f.Path(), unix.O_RDWR|unix.O_NOFOLLOW)
 	if err != nil {
-		_ = f.Close()
-		return nil, &fs.PathError{Op: "hold", Path: path, Err: err}
+		return err
 	}
-	return f, nil
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if unix.Fstat(fd, &st) == nil && unix.Fallocate(fd, 0, 0, st.Size) == unix.ENOSPC {
+		return &fs.PathError{Op: "reserve", Path: f.Path(), Err: unix.ENOSPC}
+	}
+	return nil
+}
+
+// Close removes the file, if it is there, and gives up the name.
+func (f *Foreign) Close() error {
+	_ = unix.Unlink(f.Path()) // Its creator has usually done that.
+	return errors.Join(os.Remove(f.marker), unix.Close(f.fd))
 }

@@ -61,7 +61,7 @@ func TestSelection(t *testing.T) {
 
 func TestSweepIgnoresTheSelection(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, shmem.SweepableName()), nil, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "gomca-segment.0123456789abcdef"), nil, 0o600))
 	_, err := shmem.Sweep(t.Context(), registry(t, "shmem", "elsewhere", "shmem_mmap_backing_file_base_dir", dir))
 	require.NoError(t, err)
 	assert.NoError(t, os.Remove(dir), "it is not empty")

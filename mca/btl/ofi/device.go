@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/fabric"
 	"github.com/gomca/gomca/mca/btl"
+	"github.com/gomca/gomca/mca/shmem"
 )
 
 const (
@@ -37,7 +37,7 @@ type device struct {
 	ep     *fabric.Endpoint
 	fd     int // of the queue, or -1
 	name   []byte
-	file   io.Closer // marks the shm provider's file as in use
+	file   *shmem.Foreign // the shm provider's
 
 	features    btl.Features
 	eagerLimit  int

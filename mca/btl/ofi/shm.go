@@ -3,7 +3,6 @@ package ofi
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,29 +20,21 @@ const (
 )
 
 // openSweepable opens an endpoint of the shm provider. Its file cannot be unlinked
-// early, since peers open it when they first send. So it is named and locked like
-// a segment, and if this process is killed the next sweep takes it.
-func (d *device) openSweepable() error {
+// early, since peers open it when they first send. So it gets a name under which,
+// if this process is killed, the next sweep takes it.
+func (d *device) openSweepable() (err error) {
 	_, _ = shmem.SweepDir(shmDir) // Leftovers that stay do this job no harm.
 	var st unix.Statfs_t
 	if err := unix.Statfs(shmDir, &st); err == nil && st.Blocks > 0 && int64(st.Bavail)*st.Bsize < shmFileSize {
 		return fmt.Errorf("it needs %d bytes in %s, where %d are free", shmFileSize, shmDir, int64(st.Bavail)*st.Bsize)
 	}
-	const attempts = 8
-	for attempt := 1; ; attempt++ {
-		name := shmem.SweepableName()
-		err := d.openEndpoint(append([]byte(name), 0))
-		if err != nil {
-			return err
-		}
-		if d.file, err = shmem.Hold(filepath.Join(shmDir, name)); !errors.Is(err, fs.ErrNotExist) || attempt == attempts {
-			return err
-		}
-		// Another process swept between the creation and the lock.
-		if err := d.ep.Close(); err != nil {
-			return err
-		}
+	if d.file, err = shmem.NewForeign(shmDir); err != nil {
+		return err
 	}
+	if err = d.openEndpoint(append([]byte(filepath.Base(d.file.Path())), 0)); err != nil {
+		return err
+	}
+	return d.file.Reserve()
 }
 
 // reachesByShm says why the shm provider cannot be used for a rank, if so.
