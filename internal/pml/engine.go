@@ -77,6 +77,7 @@ func Open(ctx context.Context, r *mca.Registry, config btl.Config, timed bool) (
 			e.peers[rank].Peer = ep.Peer(rank)
 		}
 		ep.Handle(kindEager, e.onEager)
+		ep.HandleEarly(kindEager, e.seatEager)
 		ep.Handle(kindOffer, e.onOffer)
 		ep.Handle(kindRecall, e.onRecall)
 		ep.Handle(kindType, e.onType)

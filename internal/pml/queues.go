@@ -71,14 +71,21 @@ func (q *postedQueue) take(k key) *request {
 	return n.item
 }
 
-func (q *postedQueue) takeWild(k key) (oldest *request) {
+func (q *postedQueue) takeWild(k key) *request {
+	oldest := q.peek(k)
+	if oldest != nil {
+		q.drop(oldest)
+	}
+	return oldest
+}
+
+// peek returns what take would remove.
+func (q *postedQueue) peek(k key) (oldest *request) {
+	q.spill()
 	for p := range patterns {
 		if n := *q.link(k.as(p)); n != nil && (oldest == nil || n.item.serial < oldest.serial) {
 			oldest = n.item
 		}
-	}
-	if oldest != nil {
-		q.drop(oldest)
 	}
 	return oldest
 }

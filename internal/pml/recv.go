@@ -175,6 +175,19 @@ func (e *Engine) onEager(from *btl.Peer, h btl.Header, body []byte) {
 	}
 }
 
+// seatEager matches a message whose body is still on its way, if its receive is
+// posted and will take all of it.
+func (e *Engine) seatEager(from *btl.Peer, h btl.Header, n int) ([]byte, btl.Completion) {
+	r := e.posted.peek(envelopeKey(h))
+	if r == nil || r.target != nil || n > len(r.data) || h != eagerHeader(envelopeKey(h), r.typ, r.signature) {
+		return nil, nil
+	}
+	e.posted.take(envelopeKey(h))
+	r.state = receiving
+	from.Release(n)
+	return r.match(h, n), r
+}
+
 func (e *Engine) onOffer(from *btl.Peer, h btl.Header, body []byte) {
 	ticket, ok := from.DecodeTicket(body)
 	if !ok {

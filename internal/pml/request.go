@@ -24,7 +24,7 @@ const (
 	sending         // an eager frame waits for room
 	offering        // the receiver has, or will have, a ticket
 	posted          // it is in the posted queue
-	receiving       // it has accepted an offer
+	receiving       // it is matched, and the bytes are on their way
 	probing         // it is in the list of probes
 	awaiting        // a goroutine is in Comm.Await
 	running         // a goroutine of Engine.Go works on it

@@ -50,9 +50,18 @@ func (h Request) collect() (Status, error) {
 	return Status{}, ErrRequestOver
 }
 
+// push lets the Isends go that a transport has gathered. The program takes them for
+// done, and may now compute. A zero Request has no engine.
+func (e *Engine) push() {
+	if e != nil {
+		e.ep.Push()
+	}
+}
+
 // Wait returns the outcome. If ctx ends first, the request goes on.
 func (h Request) Wait(ctx context.Context) (status Status, err error) {
 	if h.index == 0 {
+		h.e.push()
 		return Status{}, nil
 	}
 	h.e.ep.Lock()
@@ -66,6 +75,7 @@ func (h Request) Wait(ctx context.Context) (status Status, err error) {
 // Test returns the outcome if there is one.
 func (h Request) Test() (status Status, done bool, err error) {
 	if h.index == 0 {
+		h.e.push()
 		return Status{}, true, nil
 	}
 	h.e.ep.Lock()
@@ -162,7 +172,7 @@ func engineOf[H Handle](handles []H) (e *Engine, pending bool, err error) {
 // collects none.
 func WaitAll[H Handle](ctx context.Context, handles []H) error {
 	e, pending, err := engineOf(handles)
-	if !pending {
+	if e.push(); !pending {
 		return err
 	}
 	e.ep.Lock()
@@ -199,6 +209,7 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	if e == nil {
 		return -1, Status{}, err
 	}
+	e.push()
 	e.ep.Lock()
 	defer e.ep.Unlock()
 	over := func(h H) bool { return Request(h).e != nil && !Request(h).pending() }

@@ -41,6 +41,12 @@ const AuditInterval = 250 * time.Millisecond
 // keep the body.
 type Handler func(from *Peer, h Header, body []byte)
 
+// Usher is offered a long frame whose body is still on its way, with the endpoint
+// locked. It returns nil to leave the frame to the [Handler]. Or it takes it, and
+// returns a place for all n bytes, and whom to tell when they are there or the
+// peer has failed.
+type Usher func(from *Peer, h Header, n int) ([]byte, Completion)
+
 // Endpoint is one rank's side of a job.
 //
 // One lock covers the endpoint, its peers and the state of the protocol on top.
@@ -49,6 +55,7 @@ type Handler func(from *Peer, h Header, body []byte)
 type Endpoint struct {
 	lock
 	polled    atomic.Bool // a caller has polled every module since the minder last looked
+	holding   atomic.Bool // a transport may be holding frames back
 	urgent    bool        // the pass under way should end: there is something to act on
 	driving   bool        // a goroutine is polling, on behalf of all
 	asleep    bool        // a goroutine sleeps on the descriptors
@@ -84,6 +91,7 @@ type Endpoint struct {
 	goroutines sync.WaitGroup
 
 	handlers [256]Handler
+	ushers   map[Kind]Usher
 }
 
 // port is an open module.
@@ -99,6 +107,7 @@ func newEndpoint() *Endpoint {
 	e.init()
 	e.life, e.end = context.WithCancel(context.Background())
 	e.memory.blocks = map[uint64]*arena{}
+	e.ushers = map[Kind]Usher{}
 	e.resume = make(chan struct{}, 1)
 	for kind := range e.handlers {
 		e.handlers[kind] = func(from *Peer, h Header, _ []byte) {
@@ -151,6 +160,9 @@ func (e *Endpoint) Handle(kind Kind, h Handler) {
 	}
 	e.handlers[kind] = h
 }
+
+// HandleEarly adds an usher to the handler for a kind of frame.
+func (e *Endpoint) HandleEarly(kind Kind, u Usher) { e.ushers[kind] = u }
 
 // OnFail adds a function that is called, with the endpoint locked, once for
 // each peer: with a *PeerError when it is lost, or else with [ErrClosed].

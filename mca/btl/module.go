@@ -172,6 +172,23 @@ func (s *Sink) Place(rank int, h Header, n int) []byte {
 	return s.e.peers[rank].place(h, n)
 }
 
+// Seat may be asked for the place of a frame's n bytes before they have all
+// arrived, to save copying them. If there is one, the module fills it and calls
+// Seated in place of Deliver, before it hands over any other frame of that rank.
+func (s *Sink) Seat(rank int, h Header, n int) (dst []byte) {
+	if usher, p := s.e.ushers[h.Kind()], &s.e.peers[rank]; usher != nil && p.err == nil {
+		dst, p.seated = usher(p, h, n)
+	}
+	return dst
+}
+
+// Seated reports that the place from Seat is full. The result is as for Deliver.
+func (s *Sink) Seated(rank int) (more bool) {
+	s.e.delivered++
+	s.e.peers[rank].unseat(nil)
+	return !s.e.urgent
+}
+
 // Fail reports that a rank is beyond reach, after all that came from it has
 // been delivered. The framework calls [Module.Drop] later, never from here.
 func (s *Sink) Fail(rank int, err error) { s.e.peers[rank].Fail(err) }

@@ -28,6 +28,7 @@ type Peer struct {
 	watched bool
 	tasks   list[task, *task] // parts of large transfers
 	waiting list[queuedOp, *queuedOp]
+	seated  Completion // of the frame that is arriving in the place from an usher
 	copier  Copier
 	rdma    RDMA
 	chooser chooser
@@ -72,8 +73,8 @@ func (p *Peer) Err() error { return p.err }
 // no room, or the peer is gone; Post deals with all three.
 //
 // More is for a sender that will not wait for an answer at once. The transport
-// may then collect the frames that follow the first, until the next poll or for
-// a few milliseconds.
+// may then collect the frames that follow the first, or all if bursts are the rule,
+// until the next poll or for a few milliseconds.
 func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, body, more) }
 
 // Expect is a shortcut past polling and handlers, for a caller that knows which
@@ -93,7 +94,12 @@ type plainLink struct {
 	Link
 	e     *Endpoint
 	burst uint // one more than e.passes at the last frame
+	run   int  // frames in that pass
 }
+
+// longRun is the length of a burst after which the next one is taken to be long
+// too, so that its first frame does not go alone.
+const longRun = 8
 
 func (l *plainLink) Put(h Header, body []byte, more bool) bool {
 	if len(body) > MinBody {
@@ -104,10 +110,36 @@ func (l *plainLink) Put(h Header, body []byte, more bool) bool {
 	room, ok := l.Claim(len(body))
 	if ok {
 		copy(room, body)
-		l.Commit(h, more && l.burst == l.e.passes+1)
-		l.burst = l.e.passes + 1
+		l.Commit(h, l.mayHold(more))
 	}
 	return ok
+}
+
+// mayHold counts a frame, and reports whether the link may hold it back.
+func (l *plainLink) mayHold(more bool) bool {
+	if l.burst != l.e.passes+1 {
+		more = more && l.run >= longRun
+		l.burst, l.run = l.e.passes+1, 0
+	}
+	if l.run++; more && !l.e.holding.Load() {
+		l.e.holding.Store(true)
+	}
+	return more
+}
+
+// Push sends the frames that transports hold back. It is for a caller that has
+// come to the end of a burst, and may not poll for a while.
+func (e *Endpoint) Push() {
+	if e.holding.Load() {
+		e.push()
+	}
+}
+
+func (e *Endpoint) push() {
+	e.Lock()
+	defer e.Unlock()
+	e.holding.Store(false)
+	e.Poll()
 }
 
 func (*plainLink) Expect(Header, []byte, int, bool) int { return -1 }
@@ -270,9 +302,17 @@ func (p *Peer) end(err error) {
 		p.finish(p.frames.head, err)
 	}
 	p.tasks, p.waiting = list[task, *task]{}, list[queuedOp, *queuedOp]{}
+	p.unseat(err)
 	p.e.transfers.fail(p, err)
 	for _, f := range p.e.onFail {
 		f(p, err)
+	}
+}
+
+func (p *Peer) unseat(err error) {
+	if done := p.seated; done != nil {
+		p.seated = nil
+		done.Complete(err)
 	}
 }
 

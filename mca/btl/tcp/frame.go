@@ -20,9 +20,10 @@ const (
 	// maxBody takes about as long to copy as the round trip that a lent body needs.
 	maxBody    = 512 << 10
 	bufferSize = maxBody + 2*gatherBytes
-	// firstRead bounds a read that may run into a lent body, since that part of
-	// it has to be copied.
+	// A read that runs into a long body has to copy that part of it. So it takes
+	// only firstRead bytes, and shortRead if the last frame was long too.
 	firstRead = 72 << 10
+	shortRead = 1 << 10
 )
 
 func frameSize(body int) int { return headerSize + (body+wordSize-1)&^(wordSize-1) }
@@ -39,6 +40,8 @@ func putHeader(b []byte, h btl.Header, length uint64) {
 type sink interface {
 	Deliver(rank int, h btl.Header, body []byte) (more bool)
 	Place(rank int, h btl.Header, n int) []byte
+	Seat(rank int, h btl.Header, n int) []byte
+	Seated(rank int) (more bool)
 }
 
 // decoder turns the bytes from one rank into frames.
@@ -47,9 +50,13 @@ type decoder struct {
 	start, end int    // what has been read and not delivered
 	need       int    // bytes from start that the next frame is known to take
 
-	header btl.Header // of the lent frame that is being read
-	body   []byte     // its place, or nil
-	got    int
+	long bool // the last frame was longer than a fragment
+
+	header  btl.Header // of the frame that is being read into a place of its own
+	body    []byte     // its place, or nil
+	got     int
+	seated  bool // the place is from Seat
+	padding int  // bytes after it that are yet to be skipped
 }
 
 var errNoPlace = errors.New("it sent a long frame that nothing waits for")
@@ -59,10 +66,14 @@ func (d *decoder) room() []byte {
 	if d.body != nil {
 		return d.body[d.got:]
 	}
-	if d.start+max(d.need, firstRead) > len(d.buf) {
+	n := max(d.need, firstRead)
+	if d.long {
+		n = max(d.need, shortRead)
+	}
+	if d.start+n > len(d.buf) {
 		d.compact()
 	}
-	return d.buf[d.end : d.start+max(d.need, firstRead)]
+	return d.buf[d.end : d.start+n]
 }
 
 func (d *decoder) compact() { d.start, d.end = 0, copy(d.buf, d.buf[d.start:d.end]) }
@@ -86,8 +97,14 @@ func (d *decoder) decode(s sink, rank int) (hungry bool, err error) {
 				return true, nil
 			}
 			body := d.body
-			d.body = nil
-			more = s.Deliver(rank, d.header, body)
+			if d.body = nil; d.seated {
+				more = s.Seated(rank)
+			} else {
+				more = s.Deliver(rank, d.header, body)
+			}
+		}
+		if d.padding > 0 {
+			d.padding -= d.skip(min(d.padding, d.end-d.start))
 		}
 		if d.need = headerSize; d.empty() {
 			d.start, d.end = 0, 0
@@ -100,23 +117,40 @@ func (d *decoder) decode(s sink, rank int) (hungry bool, err error) {
 		h, length := btl.Header{A: le.Uint64(data), B: le.Uint64(data[8:]), C: le.Uint64(data[16:])}, le.Uint64(data[24:])
 		switch {
 		case length&lentFlag != 0:
-			if d.body = s.Place(rank, h, int(length&math.MaxInt64)); d.body == nil {
+			if !d.divert(h, s.Place(rank, h, int(length&math.MaxInt64)), false) {
 				return false, errNoPlace
-			}
-			d.header, d.got = h, copy(d.body, data[headerSize:])
-			if d.start += headerSize + d.got; d.start%wordSize != 0 {
-				d.compact()
 			}
 		case length > maxBody:
 			return false, fmt.Errorf("it sent a frame of %d bytes, and the limit is %d", length, maxBody)
+		case length > fragment && len(data) < headerSize+int(length) && d.divert(h, s.Seat(rank, h, int(length)), true):
+			d.padding = frameSize(int(length)) - headerSize - int(length)
 		default:
 			if d.need = frameSize(int(length)); len(data) < d.need {
 				return true, nil
 			}
-			d.start += d.need
+			d.start, d.long = d.start+d.need, length > fragment
 			more = s.Deliver(rank, h, data[headerSize:][:length:length])
 		}
 	}
+}
+
+// divert has the body of the next frame read into place, unless that is nil.
+func (d *decoder) divert(h btl.Header, place []byte, seated bool) bool {
+	if place == nil {
+		return false
+	}
+	d.header, d.body, d.seated, d.long = h, place, seated, true
+	d.got = copy(place, d.buf[d.start+headerSize:d.end])
+	d.skip(headerSize + d.got)
+	return true
+}
+
+// skip passes n bytes, keeps the rest aligned, and returns n.
+func (d *decoder) skip(n int) int {
+	if d.start += n; d.start%wordSize != 0 {
+		d.compact()
+	}
+	return n
 }
 
 // pool keeps a few buffers for the links to share.

@@ -25,6 +25,7 @@ const longestLoan = 2 * bufferSize
 type recorder struct {
 	frames    []frame
 	unaligned bool
+	seated    frame
 }
 
 func (r *recorder) Deliver(_ int, h btl.Header, body []byte) bool {
@@ -39,6 +40,16 @@ func (*recorder) Place(_ int, _ btl.Header, n int) []byte {
 	}
 	return make([]byte, n, n+16)
 }
+
+// Seat has a place for every other frame.
+func (r *recorder) Seat(_ int, h btl.Header, n int) []byte {
+	if r.seated = (frame{header: h}); h.B%2 == 0 {
+		r.seated.body = make([]byte, n)
+	}
+	return r.seated.body
+}
+
+func (r *recorder) Seated(rank int) bool { return r.Deliver(rank, r.seated.header, r.seated.body) }
 
 // decodeInPieces gives a decoder the stream in reads of at most the given sizes.
 func decodeInPieces(stream []byte, sizes ...int) (*recorder, error) {

@@ -42,6 +42,7 @@ type link struct {
 	sent, used int
 	claimed    int
 	held       bool // it is in m.held
+	corked     bool // the kernel may be holding its last bytes back
 	loan       loan
 	active     bool // bytes have passed since Flushed last found all acknowledged
 
@@ -79,11 +80,19 @@ func (l *link) Claim(n int) ([]byte, bool) {
 }
 
 func (l *link) Commit(h btl.Header, more bool) {
+	l.append(h)
+	if l.state != open {
+		return
+	}
+	if more = more && l.m.hold(l); !more || l.used >= gatherBytes {
+		l.flush(more)
+	}
+}
+
+// append adds the frame that was claimed to those that wait.
+func (l *link) append(h btl.Header) {
 	putHeader(l.out[l.used:], h, uint64(l.claimed))
 	l.used += frameSize(l.claimed)
-	if l.state == open && (!more || l.used >= gatherBytes || !l.m.hold(l)) {
-		l.flush()
-	}
 }
 
 // Write copies only what the socket does not take at once.
@@ -92,16 +101,18 @@ func (l *link) Write(h btl.Header, body []byte) bool {
 	if !ok {
 		return false
 	}
-	taken := 0
-	if at := l.used + headerSize; l.state == open {
-		putHeader(l.out[l.used:], h, uint64(len(body)))
-		// A failure comes again in the flush.
-		if n, errno := sendParts(l.fd, l.out[:at], body, l.out[at+len(body):l.used+frameSize(len(body))]); errno == 0 {
-			l.sent, taken = n, min(max(n-at, 0), len(body))
-		}
+	at := l.used + headerSize
+	if l.append(h); l.state != open {
+		copy(room, body)
+		return true
 	}
+	// A failure comes again in the flush.
+	if n, errno := sendParts(l.fd, l.out[:at], body, l.out[at+len(body):l.used]); errno == 0 {
+		l.sent = n
+	}
+	taken := min(max(l.sent-at, 0), len(body))
 	copy(room[taken:], body[taken:])
-	l.Commit(h, false)
+	l.flush(false)
 	return true
 }
 
@@ -116,15 +127,17 @@ func (l *link) Lend(h btl.Header, body []byte, done btl.Completion) bool {
 	l.used += headerSize
 	l.loan = loan{body, l.used, done}
 	if l.state == open {
-		l.flush()
+		l.flush(false)
 	}
 	return true
 }
 
 // flush writes what the socket takes. A loan that outlasts its Lend blocks the
 // link, so its completion comes from Poll and never from inside another's Commit.
-func (l *link) flush() {
-	l.active = true
+//
+// With more, which needs the link to be held, the kernel sends full segments only.
+func (l *link) flush(more bool) {
+	l.active, l.corked = true, more
 	var repaid btl.Completion
 	errno := unix.Errno(0)
 	if l.loan.done != nil {
@@ -134,7 +147,7 @@ func (l *link) flush() {
 	}
 	if errno == 0 && l.sent < l.used {
 		var n int
-		if n, errno = send(l.fd, l.out[l.sent:l.used]); errno == 0 {
+		if n, errno = send(l.fd, l.out[l.sent:l.used], more); errno == 0 {
 			if l.sent += n; l.sent < l.used {
 				errno = unix.EAGAIN
 			}
@@ -155,6 +168,23 @@ func (l *link) flush() {
 	if repaid != nil {
 		repaid.Complete(nil)
 	}
+}
+
+// push sends what the link or the kernel holds back, and reports whether there
+// may have been any.
+func (l *link) push() bool {
+	switch {
+	case l.state != open:
+		return false
+	case l.used > 0:
+		l.flush(false)
+	case l.corked:
+		l.corked = false
+		_ = unix.SetsockoptInt(l.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // It is on, but setting it pushes.
+	default:
+		return false
+	}
+	return true
 }
 
 // writeLoan returns 0 once the loan and the bytes before it are written.

@@ -30,8 +30,7 @@ func (m *module) hold(l *link) bool {
 
 func (m *module) flushHeld() (events int) {
 	for _, l := range m.held {
-		if l.held = false; l.state == open && l.used > 0 {
-			l.flush()
+		if l.held = false; l.push() {
 			events++
 		}
 	}
@@ -99,7 +98,7 @@ func (m *module) pollAll() (events int) {
 		}
 		l := &m.links[event.Fd]
 		if l.state == blocked && event.Events&^unix.EPOLLIN != 0 {
-			l.flush()
+			l.flush(false)
 		}
 		if m.unfinished == nil && l.connected() && event.Events&^unix.EPOLLOUT != 0 {
 			if l != m.latest {

@@ -1,7 +1,9 @@
 package tcp_test
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"strconv"
@@ -107,6 +109,70 @@ func TestFramesInABurstShareWrites(t *testing.T) {
 	}
 	before := send(1)
 	assert.LessOrEqual(t, send(burst)-before, 2)
+}
+
+// greet opens the connection between two ranks.
+func greet(ctx context.Context, t *testing.T, from, to *btl.Endpoint) {
+	require.NoError(t, from.Send(ctx, to.Rank(), nil))
+	_, err := to.Recv(ctx)
+	require.NoError(t, err)
+}
+
+func TestPushLeavesNothingBehind(t *testing.T) {
+	arrived := 0
+	ctx, ranks := connect(t, 2, func(e *btl.Endpoint) {
+		e.Handle(btl.FirstKind, func(*btl.Peer, btl.Header, []byte) { arrived++ })
+	})
+	a, b := ranks[0], ranks[1]
+	greet(ctx, t, a, b)
+	for frames := 1; frames < 12; frames++ {
+		a.Lock()
+		for range frames {
+			assert.True(t, a.Peer(1).Try(btl.Header{A: uint64(btl.FirstKind)}, make([]byte, 10_000), true))
+		}
+		a.Unlock()
+		a.Push()
+		func() {
+			a.Lock() // which keeps background progress out
+			defer a.Unlock()
+			b.Lock()
+			defer b.Unlock()
+			require.NoError(t, b.WaitUntil(ctx, func() bool { return arrived == frames }))
+			arrived = 0
+		}()
+	}
+}
+
+type outcome chan error
+
+func (o outcome) Complete(err error) { o <- err }
+
+func TestLongFrameArrivesInPlaceOrFailsWithItsSender(t *testing.T) {
+	for _, lost := range []bool{false, true} {
+		body := bytes.Repeat([]byte("seven b"), 70_001)
+		place, seated, done := make([]byte, len(body)), make(chan struct{}), make(outcome, 1)
+		ranks := btltest.Connect(t, 2, func(e *btl.Endpoint) {
+			e.HandleEarly(btl.FirstKind, func(*btl.Peer, btl.Header, int) ([]byte, btl.Completion) {
+				close(seated)
+				return place, done
+			})
+		}, mca.Set("btl", "tcp,self"), mca.Set("btl_tcp_sndbuf", "16k"), mca.Set("btl_tcp_rcvbuf", "64k"))
+		a := ranks[0]
+		greet(t.Context(), t, a, ranks[1])
+		a.Lock()
+		assert.True(t, a.Peer(1).Try(btl.Header{A: uint64(btl.FirstKind)}, body, false))
+		<-seated
+		if lost {
+			a.Peer(1).Fail(errors.New("given up"))
+		}
+		a.Unlock()
+		if err := <-done; lost {
+			require.ErrorAs(t, err, new(*btl.PeerError))
+		} else {
+			require.NoError(t, err)
+			assert.True(t, bytes.Equal(body, place))
+		}
+	}
 }
 
 func TestMalformedListFailsEveryJob(t *testing.T) {
