@@ -171,11 +171,12 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	target, exposed := p.Expose(t.buf)
 	mapped := p.resolve(ticket.remote.Address, n) != nil
 	mine := (n / 2) &^ (cacheLine - 1)
+	crowded := p.e.Yields() // The sender may not run for a long time.
 	var timed bool
 	var hints hint
 	switch t.way = bySingleCopy; {
-	case mapped && exposed:
-	case mapped:
+	case mapped && exposed && !crowded:
+	case mapped, crowded && p.copier != nil && p.chooser.mode != copyRing:
 		mine = n
 	case exposed:
 		mine = 0
