@@ -1,6 +1,7 @@
 package btl
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"maps"
@@ -97,15 +98,17 @@ func (o *opener) pace() pace {
 	return p
 }
 
-func packSettings(b *msgbuf.Buffer, settings []mca.Setting) {
-	b.PackInt(len(settings))
+func packSettings(settings []mca.Setting) []byte {
+	b := msgbuf.New().PackInt(len(settings))
 	for _, s := range settings {
 		b.PackString(s.Name).PackString(s.Text)
 	}
+	packed, _ := b.Bytes() // A growing buffer takes any string.
+	return packed
 }
 
-func unpackSettings(b *msgbuf.Buffer) map[string]string {
-	settings := map[string]string{}
+func unpackSettings(packed []byte) map[string]string {
+	b, settings := msgbuf.From(packed), map[string]string{}
 	for range b.UnpackCount() {
 		name := b.UnpackString()
 		settings[name] = b.UnpackString()
@@ -115,7 +118,13 @@ func unpackSettings(b *msgbuf.Buffer) map[string]string {
 
 // compareSettings names, for each setting, the first rank that differs from
 // rank 0. A rank that is built without a component lacks its settings.
-func compareSettings(hosts []host, settings []map[string]string) error {
+func compareSettings(hosts []host, packed [][]byte) error {
+	settings := make([]map[string]string, len(packed))
+	for rank, theirs := range packed {
+		if rank == 0 || !bytes.Equal(theirs, packed[0]) {
+			settings[rank] = unpackSettings(theirs)
+		}
+	}
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(settings[0])) {
 		for rank, theirs := range settings {

@@ -119,14 +119,14 @@ func (o *opener) meet(ctx context.Context) error {
 	}
 	mine := msgbuf.New().PackInt(wireVersion).PackInt(o.Rank)
 	thisHost().pack(mine)
-	packSettings(mine, agreed)
+	mine.PackBytes(packSettings(agreed))
 	if o.Rank == 0 {
 		_, _ = rand.Read(job.Secret[:]) // It never fails.
 		mine.PackBytes(job.Secret[:])
 	}
 
 	o.hosts = make([]host, o.Size)
-	theirs := make([]map[string]string, o.Size)
+	theirs := make([][]byte, o.Size)
 	err = o.exchange(ctx, mine, func(rank int, b *msgbuf.Buffer) {
 		if version := b.UnpackInt(); b.Err() == nil && version != wireVersion {
 			b.Fail(fmt.Errorf("it speaks version %d of the protocol and rank %d version %d; build all ranks with one release",
@@ -136,7 +136,7 @@ func (o *opener) meet(ctx context.Context) error {
 			b.Fail(fmt.Errorf("Exchange returned the buffer of rank %d in its place", claimed))
 		}
 		o.hosts[rank] = unpackHost(b)
-		theirs[rank] = unpackSettings(b)
+		theirs[rank] = b.UnpackBytes()
 		if rank == 0 {
 			copy(job.Secret[:], b.UnpackBytes())
 		}

@@ -61,10 +61,10 @@ func (s *site) underEach(t *testing.T, test func(*testing.T, launcher)) {
 	wg.Wait()
 }
 
-func newSite(t *testing.T) *site {
+// newHosts returns a site without Slurm.
+func newHosts(t *testing.T) *site {
 	s := &site{Cluster: cluster.New(t, hosts), mcarun: testenv.Build(t, "cmd/mcarun"), probe: testenv.Build(t, "test/launchers/probe")}
 	s.AddDockerBridge(t)
-	s.slurm = s.StartSlurm(t)
 	return s
 }
 
@@ -72,10 +72,13 @@ func TestCluster(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the launchers take most of a minute")
 	}
-	s := newSite(t)
+	s := newHosts(t)
+	s.slurm = s.StartSlurm(t)
 	t.Run("wire-up", s.testWireUp)
 	t.Run("routes and bits", s.testRoutes)
 	t.Run("examples", s.testExamples)
+	t.Run("many ranks", s.testManyRanks)
+	t.Run("binding", s.testBinding)
 	t.Run("sbatch", s.testBatchScript)
 	t.Run("no wire-up", s.testNoWireUp)
 	t.Run("site settings", s.testSiteSettings)

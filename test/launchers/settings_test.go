@@ -87,3 +87,13 @@ func (s *site) testBatchScript(t *testing.T) {
 	assert.Len(t, sortedLines(string(out)), 6, "%s", out)
 	assert.Contains(t, string(out), "rank 3 on h2: tcp tcp sm self tcp tcp;")
 }
+
+// A rank that mpirun binds to one CPU says so in the report.
+func (s *site) testBinding(t *testing.T) {
+	mpirun := testenv.Conda(t, "openmpi", "bin/mpirun")
+	r := run(t, func(ctx context.Context) *exec.Cmd {
+		return s.Hosts[0].Command(ctx, mpirun, "--allow-run-as-root", "--bind-to", "hwthread", "--mca", "mpi_report", "true", "-n", "1", s.probe, "cpus")
+	})
+	assert.Equal(t, "1 2\n", r.ok(t), "progress needs a second thread")
+	assert.Regexp(t, `CPUs +GOMAXPROCS +waited\n +0 +h1 +1 +2 `, r.stderr)
+}
