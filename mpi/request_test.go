@@ -223,3 +223,21 @@ func TestCallsThatNeedALostRankFail(t *testing.T) {
 		return nil
 	})
 }
+
+func TestNoMessageOvertakesOneThatIsLostWithItsSender(t *testing.T) {
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		defer c.Leave()
+		_, err := mpi.Probe(ctx, c, 1, 1) // None comes, so this waits for the loss.
+		require.ErrorAs(t, err, new(*mpi.PeerError))
+		got, _, err := mpi.RecvSlice[int](ctx, c, 1, 0)
+		require.NoError(t, err)
+		assert.Equal(t, []int{1}, got)
+		got, _, err = mpi.RecvSlice[int](ctx, c, 1, 0)
+		assert.ErrorAs(t, err, new(*mpi.PeerError), "got %v", got)
+	}, func(ctx context.Context, c *mpi.Comm) {
+		defer c.Leave()
+		require.NoError(t, mpi.Send(ctx, c, []int{1}, 0, 0))
+		mpi.Issend(c, []int{2}, 0, 0)
+		require.NoError(t, mpi.Send(ctx, c, []int{3}, 0, 0))
+	})
+}

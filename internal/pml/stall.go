@@ -58,7 +58,14 @@ func (c *Comm) watchAll() {
 // onFail ends the requests that wait for a peer. The endpoint has ended those
 // with a frame or a transfer.
 func (e *Engine) onFail(p *btl.Peer, err error) {
-	e.waiting.discard(func(m *message) bool { return m.from == p && m.offered() })
+	// Its offers are void, and no later message may take the place of one.
+	void := map[uint32]bool{}
+	e.waiting.discard(func(m *message) bool {
+		if m.from == p && m.offered() {
+			void[m.key().comm()] = true
+		}
+		return m.from == p && void[m.key().comm()]
+	})
 	_, lost := errors.AsType[*btl.PeerError](err)
 
 	// Each communicator tells its oldest receive from Any, or else its next.
