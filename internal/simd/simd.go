@@ -71,6 +71,21 @@ func as[U, T any](s []T) []U {
 
 // Sum adds.
 func Sum[T Number](dst, a, b []T) {
+	if len(dst)*int(unsafe.Sizeof(dst[0])) >= shortest {
+		sum(dst, a, b)
+		return
+	}
+	for i := range dst { // A few elements are not worth the look at their type.
+		x := a[i] + b[i]
+		if x != x { //nolint:gocritic // the test for a NaN
+			sum(dst[i:], a[i:], b[i:])
+			return
+		}
+		dst[i] = x
+	}
+}
+
+func sum[T Number](dst, a, b []T) {
 	switch kindOf[T]() {
 	case reflect.Float64, reflect.Complex128:
 		sumFloats(as[float64](dst), as[float64](a), as[float64](b))

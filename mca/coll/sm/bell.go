@@ -26,7 +26,7 @@ const (
 	longestNap = 2 * time.Millisecond
 )
 
-func bellOf(mem []byte) *bell { return (*bell)(unsafe.Pointer(&mem[bellAt])) }
+func bellOf(mem []byte) *bell { return (*bell)(pointerAt(mem, bellAt)) }
 
 // nap returns at once if ready does, and may return early.
 func (b *bell) nap(ready func() bool) {

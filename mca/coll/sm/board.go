@@ -3,7 +3,9 @@ package sm
 import (
 	"context"
 	"math"
+	"sync/atomic"
 
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/coll"
@@ -26,6 +28,7 @@ type board struct {
 	g       *coll.Group
 	ep      *btl.Endpoint
 	me      int
+	doneAt  int  // of our word
 	crowded bool // some rank shares its core
 
 	steps    uint64
@@ -34,17 +37,20 @@ type board struct {
 	least    int  // of the others' words, when last loaded
 	unfenced bool // we have stored something that a sleeper may have missed
 	fence    order.Fence
+	waiters  []atomic.Uint64 // a bit for each rank that waits for this one
+	writer   memcopy.Writer
 
 	goal    goal
 	reached func() bool // goal.reached, bound once
-	decks   []deck      // of short and of long cells, if there are two ranks
+	decks   *[2]deck    // of short and of long cells, if there are two ranks
 }
 
 func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
 	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: crowded}
+	b.doneAt, b.waiters = b.controlAt(b.me)+doneAt, wordsAt(mem, b.controlAt(b.me)+waitersAt, b.waiterWords)
 	b.reached = b.goal.reached
 	if b.ranks == 2 {
-		b.decks = make([]deck, 2)
+		b.decks = new([2]deck)
 		b.decks[0].deal(b.slotsAt, slots, apart, b.circle)
 		b.decks[1].deal(b.circleAt, longCells, longCell, b.circle)
 	}
@@ -121,6 +127,16 @@ func (b *board) awaitReaders(ctx context.Context, position int) error {
 	return nil
 }
 
+// fill copies data to a room, which needed the others to have finished some position.
+// The lines of a pair's cell are then in the other's cache.
+func (b *board) fill(room, data []byte, needed int) {
+	if needed > 0 && b.ranks == 2 {
+		b.writer.Copy(room, data)
+	} else {
+		memcopy.Out(room, data)
+	}
+}
+
 // post publishes this rank's room, which the rank must not look at again. It pairs
 // with the load in await.
 func (b *board) post(s *step) { b.publish(s.slot+b.me*s.slotStride, s.stamp) }
@@ -153,8 +169,12 @@ func (b *board) finish(s *step) {
 	if s.deck != nil {
 		b.handOver(s)
 	}
-	if s.end-b.told >= b.tellEvery() {
-		b.told = s.end
-		b.publish(b.controlAt(b.me)+doneAt, uint64(s.end))
+	b.tell(s.end)
+}
+
+func (b *board) tell(finished int) {
+	if finished-b.told >= b.tellEvery() {
+		b.told = finished
+		b.publish(b.doneAt, uint64(finished))
 	}
 }

@@ -54,12 +54,25 @@ func (d *deck) put(rank int, c cell) {
 	}
 }
 
+// next returns the cell that a rank would take.
+func (d *deck) next(rank int) *cell {
+	if rank == 0 {
+		return &d.cells[d.lo%slots]
+	}
+	return &d.cells[(d.hi-1)%slots]
+}
+
+// deckFor returns the cells for n bytes, and where in one of them the bytes go.
+func (b *board) deckFor(n int) (d *deck, skip int) {
+	if n <= inline {
+		return &b.decks[0], 8
+	}
+	return &b.decks[1], line
+}
+
 // nextOfPair places a step of two ranks.
 func (b *board) nextOfPair(s *step, n, writer int) {
-	d, skip := &b.decks[0], 8
-	if n > inline {
-		d, skip = &b.decks[1], line
-	}
+	d, skip := b.deckFor(n)
 	var cells [2]cell
 	if writer == everyone {
 		cells[0], cells[1] = d.take(0), d.take(1)

@@ -2,10 +2,7 @@ package sm
 
 import (
 	"context"
-	"math/bits"
-	"time"
 
-	"github.com/gomca/gomca/internal/contest"
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/coll"
@@ -18,23 +15,10 @@ import (
 // writes to the others' Dst, and reads their Src only to reduce, since a line that
 // another core has read is slow for its owner to write again.
 type direct struct {
-	peers    []buffers
-	contests map[class]*contest.Contest // only the first rank's count
+	peers []buffers
 	// A direct copy has failed on some rank: in any memory, and in shared memory.
 	noCalls, noMapping bool
 }
-
-// class is the calls that are timed together.
-type class struct {
-	kind   coll.Kind
-	scale  int
-	shared bool // on the first rank
-}
-
-const (
-	byRing contest.Way = iota
-	directly
-)
 
 // buffers is the addresses of another rank's Dst and Src.
 type buffers struct {
@@ -46,24 +30,15 @@ type buffers struct {
 const (
 	cardDst = iota
 	cardSrc
-	cardFlags
+	cardShared
 	cardKeys
 )
 
-// A card's flags.
-const (
-	dstShared = 1 << iota // it is from Alloc, or the others have no use for it
-	srcShared
-	viaRing // the first rank's choice
-
-	allShared = dstShared | srcShared
-)
-
-// runEitherWay goes by the way that the first rank has found faster.
-func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow) error {
+// runDirect goes by the ring if a direct copy of its sort has failed before.
+func (s *stage) runDirect(ctx context.Context, call *coll.Call, f *flow) error {
 	b, d := s.board, &s.direct
 	length := 8 * (cardKeys + b.ranks - 1)
-	if length > b.longestStep() {
+	if length > b.longestStep() || d.noMapping {
 		return s.runStaged(ctx, call, f)
 	}
 	var cards step
@@ -72,17 +47,8 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow) erro
 		return err
 	}
 	card := func(rank int) []uint64 { return datatype.Slice[uint64](b.room(&cards, rank)[:length]) }
-	mine := card(b.me)
-	flags := b.expose(mine, call, f)
-	way, race := directly, (*contest.Contest)(nil)
-	if b.me == 0 && s.longCopy.Get() == copyMeasured {
-		race = d.contest(class{call.Kind, bits.Len(uint(f.longest)), flags == allShared})
-		way = race.Pick()
-	}
-	if way == byRing {
-		flags |= viaRing
-	}
-	mine[cardFlags] = flags
+	mapped := b.expose(call, f)
+	b.fillCard(card(b.me), call, mapped)
 
 	exposed := true
 	defer func() {
@@ -94,73 +60,53 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow) erro
 	if err := b.awaitAll(ctx, &cards); err != nil {
 		return err
 	}
-	b.wake()
-	began, mapped := now(race), flags&allShared == allShared
+	b.flush()
 	for rank := range b.ranks {
-		if rank != b.me {
-			theirs := card(rank)[cardFlags]
-			mapped, flags = mapped && theirs&allShared == allShared, flags|theirs&viaRing
-		}
+		mapped = mapped && (rank == b.me || card(rank)[cardShared] != 0)
 	}
 	var err error
-	if flags&viaRing != 0 || d.noMapping || d.noCalls && !mapped {
+	if d.noCalls && !mapped {
 		b.finish(&cards)
 		err = s.runStaged(ctx, call, f)
 	} else if err = d.reach(ctx, b, call, card); err == nil {
 		b.finish(&cards)
 		err = d.run(ctx, s, call, f, mapped)
 	}
-	if exposed = err != nil; race != nil {
-		race.Note(way, float64(max(now(race)-began, 1))/float64(f.longest))
-	}
+	exposed = err != nil
 	return err
 }
 
-var epoch = time.Now()
-
-// now reads the clock if there is a contest to time.
-func now(race *contest.Contest) time.Duration {
-	if race == nil {
-		return 0
-	}
-	return time.Since(epoch)
-}
-
-func (d *direct) contest(c class) *contest.Contest {
-	race := d.contests[c]
-	if race == nil {
-		if race = new(contest.Contest); d.contests == nil {
-			d.contests = map[class]*contest.Contest{}
-		}
-		d.contests[c] = race
-	}
-	return race
-}
-
-// expose fills in this rank's card but for the flags, which it returns.
-func (b *board) expose(card []uint64, call *coll.Call, f *flow) (flags uint64) {
-	flags = allShared
-	card[cardDst], card[cardSrc] = datatype.Address(call.Dst), datatype.Address(call.Src)
+// expose has the other ranks map the buffers that they would use, and reports whether
+// those are all from Alloc.
+func (b *board) expose(call *coll.Call, f *flow) bool {
+	written, all := len(call.Dst) > 0 && (!f.folds || !f.lanes), true
 	b.ep.Lock()
 	defer b.ep.Unlock()
 	for rank := range b.ranks {
-		if rank == b.me {
-			continue
+		if rank != b.me && written {
+			_, shared := b.g.Peer(rank).Expose(call.Dst)
+			all = all && shared
 		}
-		peer := b.g.Peer(rank)
-		if written := !f.folds || !f.lanes && len(call.Dst) > 0; written {
-			if _, shared := peer.Expose(call.Dst); !shared {
-				flags &^= dstShared
-			}
+		if rank != b.me && f.folds {
+			_, shared := b.g.Peer(rank).Expose(call.Src)
+			all = all && shared
 		}
-		if f.folds {
-			if _, shared := peer.Expose(call.Src); !shared {
-				flags &^= srcShared
-			}
-		}
-		card[cardKeys+lane(b.me, rank)] = peer.Announced()
 	}
-	return flags
+	return all
+}
+
+func (b *board) fillCard(card []uint64, call *coll.Call, shared bool) {
+	card[cardDst], card[cardSrc], card[cardShared] = datatype.Address(call.Dst), datatype.Address(call.Src), 0
+	if shared {
+		card[cardShared] = 1
+	}
+	b.ep.Lock()
+	defer b.ep.Unlock()
+	for rank := range b.ranks {
+		if rank != b.me {
+			card[cardKeys+lane(b.me, rank)] = b.g.Peer(rank).Announced()
+		}
+	}
 }
 
 // reach finds the others' buffers, once this process has mapped those it can.

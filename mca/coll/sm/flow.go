@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/coll"
 )
 
@@ -150,7 +149,7 @@ func (f *flow) run(ctx context.Context, b *board) error {
 			if err := b.claim(ctx, &s); err != nil {
 				return err
 			}
-			f.fill(b, b.room(&s, b.me), at, size)
+			f.fill(b, &s, at, size)
 			b.post(&s)
 			b.wake()
 		}
@@ -173,14 +172,15 @@ func lane(writer, reader int) int {
 	return reader
 }
 
-func (f *flow) fill(b *board, room []byte, at, size int) {
+func (f *flow) fill(b *board, s *step, at, size int) {
+	room := b.room(s, b.me)
 	if !f.lanes {
-		memcopy.Out(room, coll.Piece(f.whole, at, size))
+		b.fill(room, coll.Piece(f.whole, at, size), s.needs)
 		return
 	}
 	for reader := range b.ranks {
 		if reader != b.me {
-			memcopy.Out(room[lane(b.me, reader)*size:], coll.Piece(f.src.At(reader), at, size))
+			b.fill(room[lane(b.me, reader)*size:], coll.Piece(f.src.At(reader), at, size), s.needs)
 		}
 	}
 }

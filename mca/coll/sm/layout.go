@@ -65,7 +65,9 @@ func (l *layout) tellEvery() int { return l.circle / 8 }
 
 func (l *layout) controlAt(rank int) int { return header + rank*l.control }
 
+func pointerAt(mem []byte, offset int) unsafe.Pointer { return unsafe.Pointer(&mem[offset]) }
+
 // wordAt returns the word at an offset that is a multiple of 8.
-func wordAt(mem []byte, offset int) *atomic.Uint64 {
-	return (*atomic.Uint64)(unsafe.Pointer(&mem[offset]))
-}
+func wordAt(mem []byte, offset int) *atomic.Uint64 { return (*atomic.Uint64)(pointerAt(mem, offset)) }
+
+func wordsAt(mem []byte, offset, n int) []atomic.Uint64 { return unsafe.Slice(wordAt(mem, offset), n) }

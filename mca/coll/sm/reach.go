@@ -120,6 +120,9 @@ func (d *direct) reduce(b *board, call *coll.Call, mine []byte, offset int, deli
 
 // deliver copies this rank's block, or its block for each, into every Dst.
 func (d *direct) deliver(b *board, f *flow) bool {
+	if !f.gathers { // It is a broadcast in a pair.
+		return !f.posts || b.copy(1-b.me, f.whole, d.peers[1-b.me].dst, 0, true)
+	}
 	offset, own := f.into.Offset(b.me), f.into.At(b.me)
 	for at := 0; at < len(own); at += calledPiece {
 		for i := 1; i <= b.ranks; i++ {
@@ -139,9 +142,12 @@ func (d *direct) deliver(b *board, f *flow) bool {
 }
 
 func (b *board) copy(rank int, local []byte, address uint64, offset int, write bool) bool {
-	b.ep.Lock()
-	ok := b.g.Peer(rank).CopyDirectly(local, address+uint64(offset), write)
-	b.ep.Unlock()
+	ok := true
+	for at := 0; at < len(local) && ok; at += calledPiece { // Other goroutines need the lock too.
+		b.ep.Lock()
+		ok = b.g.Peer(rank).CopyDirectly(coll.Piece(local, at, calledPiece), address+uint64(offset+at), write)
+		b.ep.Unlock()
+	}
 	return ok
 }
 

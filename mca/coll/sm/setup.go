@@ -73,6 +73,7 @@ func (s *stage) setUp(ctx context.Context) error {
 		})
 		return errors.Join(err, s.release())
 	}
+	s.races = map[class]*race{}
 	s.board = newBoard(g, s.segment.Bytes(), vote[voteCrowded] != 0)
 	if g.Rank() == 0 {
 		return s.segment.Unlink()

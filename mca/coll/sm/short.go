@@ -82,23 +82,19 @@ func (b *board) shortAllgather(ctx context.Context, call *coll.Call) error {
 	return nil
 }
 
-// shortAlltoall posts all of Src, or with two ranks the half that the other needs.
+// shortAlltoall posts all of Src.
 func (b *board) shortAlltoall(ctx context.Context, call *coll.Call) error {
 	n := len(call.Src) / b.ranks
-	posted, length := call.Src, len(call.Src)
-	if b.ranks == 2 {
-		posted, length = call.Src[(1-b.me)*n:][:n], n
-	}
 	var s step
-	if err := b.offer(ctx, &s, posted); err != nil {
+	if err := b.offer(ctx, &s, call.Src); err != nil {
 		return err
 	}
 	for rank := range b.ranks {
-		from := call.Src[b.me*n:]
+		from := call.Src
 		if rank != b.me {
-			from = b.room(&s, rank)[min(b.me*n, length-n):]
+			from = b.room(&s, rank)
 		}
-		copy(call.Dst[rank*n:], from[:n])
+		copy(call.Dst[rank*n:], from[b.me*n:][:n])
 	}
 	b.finish(&s)
 	return nil

@@ -17,36 +17,26 @@ type stage struct {
 	tried   bool
 	segment *shmem.Segment
 	direct  direct
+	races   map[class]*race
 }
 
 func (s *stage) Close() error { return errors.Join(s.release(), s.next.Close()) }
 
 func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
-	if g != s.group {
-		return s.next.Run(ctx, g, call)
-	}
-	if !s.tried {
-		s.tried = true
-		if err := s.setUp(ctx); err != nil {
-			return err
-		}
-	}
 	b := s.board
-	if b == nil {
-		return s.next.Run(ctx, g, call)
+	if b == nil || g != s.group {
+		return s.runWithoutBoard(ctx, g, call)
 	}
 	var err error
-	switch n := len(call.Dst); {
-	case call.Kind == coll.Barrier:
-		err = b.barrier(ctx)
-	case call.Kind == coll.Bcast && n <= shortStep:
-		err = b.shortBcast(ctx, call)
-	case call.Kind == coll.Allreduce && (b.ranks == 2 && n <= shortStep || n <= b.foldAlone()):
-		err = b.shortAllreduce(ctx, call)
-	case call.Kind == coll.Allgather && len(call.Src) <= shortStep:
-		err = b.shortAllgather(ctx, call)
-	case call.Kind == coll.Alltoall && n <= shortStep:
-		err = b.shortAlltoall(ctx, call)
+	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
+	case b.ranks != 2:
+		err = s.runAmongMany(ctx, call)
+	case 1<<kind&traded != 0 && n < long:
+		err = b.trade(ctx, call)
+	case 1<<kind&passed != 0 && blockOf(call) <= shortPiece:
+		err = b.pass(ctx, call)
+	case kind == coll.Exscan:
+		err = s.exscanInPair(ctx, call)
 	default:
 		err = s.runLong(ctx, call)
 	}
@@ -54,14 +44,64 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	return err
 }
 
+// The calls in which both ranks of a pair post, and those in which one does.
+const (
+	traded uint = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Alltoall | 1<<coll.ReduceScatter
+	passed uint = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
+)
+
+// blockOf returns the length of what one rank passes to another.
+func blockOf(call *coll.Call) int {
+	if call.Kind == coll.Bcast || call.Kind == coll.Scatter {
+		return len(call.Dst)
+	}
+	return len(call.Src)
+}
+
+func (s *stage) runWithoutBoard(ctx context.Context, g *coll.Group, call *coll.Call) error {
+	if g != s.group || s.tried {
+		return s.next.Run(ctx, g, call)
+	}
+	s.tried = true
+	if err := s.setUp(ctx); err != nil {
+		return err
+	}
+	return s.Run(ctx, g, call)
+}
+
+func (s *stage) exscanInPair(ctx context.Context, call *coll.Call) error {
+	bcast := coll.Call{Kind: coll.Bcast, Type: call.Type, Dst: call.Dst}
+	if s.board.me == 0 {
+		bcast.Dst = call.Src
+	}
+	return s.group.Run(ctx, s, bcast)
+}
+
+func (s *stage) runAmongMany(ctx context.Context, call *coll.Call) error {
+	switch b, n := s.board, len(call.Dst); {
+	case call.Kind == coll.Barrier:
+		return b.barrier(ctx)
+	case call.Kind == coll.Bcast && n <= shortStep:
+		return b.shortBcast(ctx, call)
+	case call.Kind == coll.Allreduce && n <= b.foldAlone():
+		return b.shortAllreduce(ctx, call)
+	case call.Kind == coll.Allgather && len(call.Src) <= shortStep:
+		return b.shortAllgather(ctx, call)
+	case call.Kind == coll.Alltoall && n <= shortStep:
+		return b.shortAlltoall(ctx, call)
+	}
+	return s.runLong(ctx, call)
+}
+
+// passDown first wakes any who sleep on what this rank has posted.
+func (s *stage) passDown(ctx context.Context, call *coll.Call) error {
+	s.board.flush()
+	return s.next.Run(ctx, s.group, call)
+}
+
 const (
 	// shortStep fits any circle.
 	shortStep = 4 << 10
-	// directMin is the shortest block that is worth an exchange of addresses.
-	directMin = 16 << 10
-	// messageMin is the length from which a block that only one rank needs goes as a
-	// message, whose copying both ends share.
-	messageMin = 16 << 10
 	// mostSteps limits how finely a call is cut when each step has a lane for each of
 	// many ranks.
 	mostSteps = 4
@@ -80,32 +120,12 @@ func (b *board) foldAlone() int {
 }
 
 func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
-	b, g := s.board, s.group
 	var f flow
-	if !f.plan(b, call) {
-		return s.next.Run(ctx, g, call)
+	if !f.plan(s.board, call) {
+		return s.passDown(ctx, call)
 	}
-	switch call.Kind {
-	case coll.Bcast:
-		if b.ranks == 2 && f.longest >= messageMin {
-			return s.next.Run(ctx, g, call)
-		}
-	case coll.Gather, coll.Scatter:
-		if f.longest >= messageMin {
-			return s.next.Run(ctx, g, call)
-		}
-	case coll.Scan, coll.Exscan:
-		if b.ranks > 4 && f.longest >= messageMin {
-			return s.next.Run(ctx, g, call)
-		}
-	case coll.Allreduce, coll.Reduce:
-		if f.longest/b.ranks >= directMin/2 && s.longCopy.Get() != copyRing {
-			return s.runEitherWay(ctx, call, &f)
-		}
-	default:
-		if f.longest >= directMin && s.longCopy.Get() != copyRing {
-			return s.runEitherWay(ctx, call, &f)
-		}
+	if other := rival(s.board.ranks, call, f.longest); other != byRing {
+		return s.runEitherWay(ctx, call, &f, other)
 	}
 	return s.runStaged(ctx, call, &f)
 }
@@ -118,7 +138,7 @@ func (s *stage) runStaged(ctx context.Context, call *coll.Call, f *flow) error {
 		return s.reduceByShares(ctx, call, f)
 	}
 	if !f.fits(b) {
-		return s.next.Run(ctx, s.group, call)
+		return s.passDown(ctx, call)
 	}
 	return f.run(ctx, b)
 }
@@ -129,7 +149,7 @@ func (s *stage) reduceByShares(ctx context.Context, call *coll.Call, f *flow) er
 	shares := s.group.Blocks(call.Src, nil, call.Type)
 	f.scatterReduced(b, call, shareOf(s.group, call), shares)
 	if !f.fits(b) {
-		return s.next.Run(ctx, s.group, call)
+		return s.passDown(ctx, call)
 	}
 	if err := f.run(ctx, b); err != nil {
 		return err

@@ -113,8 +113,8 @@ func (b *board) flush() {
 
 // wake nudges the waiters that it sees.
 func (b *board) wake() {
-	for i := range b.waiterWords {
-		if waiters := wordAt(b.mem, b.controlAt(b.me)+waitersAt+8*i).Load(); waiters != 0 {
+	for i := range b.waiters {
+		if waiters := b.waiters[i].Load(); waiters != 0 {
 			b.nudge(64*i, waiters)
 		}
 	}

@@ -1,0 +1,131 @@
+package sm
+
+import (
+	"context"
+	"math/bits"
+	"time"
+
+	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// way is how long data crosses a host.
+type way uint8
+
+const (
+	byRing     way = iota
+	directly       // between the ranks' buffers
+	byMessages     // the next module's, whose copying both ends share
+)
+
+const (
+	// long is the shortest block for which another way may beat the ring.
+	long = 16 << 10
+	// A choice holds for at most longestHold more calls, which move less than holdBytes.
+	longestHold = 7
+	holdBytes   = 512 << 10
+)
+
+// rival returns the way that may beat the ring, or else that.
+func rival(ranks int, call *coll.Call, longest int) way {
+	switch kind := call.Kind; {
+	case longest < long:
+	case kind == coll.Bcast && ranks > 2:
+	case kind == coll.Bcast || kind == coll.Gather || kind == coll.Scatter:
+		return byMessages
+	case kind == coll.Scan || kind == coll.Exscan:
+		if ranks > 4 {
+			return byMessages
+		}
+	case kind != coll.Allreduce && kind != coll.Reduce || longest/ranks >= long/2:
+		return directly
+	}
+	return byRing
+}
+
+// class is the calls that are timed together.
+type class struct {
+	kind  coll.Kind
+	scale uint8
+}
+
+// race is what is known about a class. The first rank chooses for all, by timing the
+// ways. To tell the others takes a step, so a choice may hold for several calls.
+type race struct {
+	way      way
+	hold     uint8
+	contests [2]contest.Contest // for any memory, and for that from Alloc
+}
+
+// runEitherWay goes by the ring or by its rival.
+func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, other way) error {
+	switch s.longCopy.Get() {
+	case copyRing:
+		return s.runBy(ctx, byRing, call, f)
+	case copyDirect:
+		return s.runBy(ctx, other, call, f)
+	}
+	key := class{call.Kind, uint8(bits.Len(uint(f.longest)))}
+	r := s.races[key]
+	if r == nil {
+		r = new(race)
+		s.races[key] = r
+	}
+	if r.hold > 0 {
+		r.hold--
+		return s.runBy(ctx, r.way, call, f)
+	}
+	return s.runTimed(ctx, r, call, f, other)
+}
+
+func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow, other way) error {
+	var (
+		b      = s.board
+		judge  *contest.Contest
+		picked contest.Way
+		length = f.longest
+	)
+	if b.me == 0 {
+		ways := [2]way{byRing, other}
+		if judge = &r.contests[0]; b.expose(call, f) {
+			if judge, ways = &r.contests[1], [2]way{other, byRing}; call.Kind == coll.Bcast {
+				ways[1] = directly
+			}
+		}
+		picked = judge.Pick()
+		if r.way = ways[picked]; picked == judge.Best() {
+			r.hold = uint8(min(holdBytes/length, longestHold))
+		}
+	}
+	var choice step
+	if err := b.offer(ctx, &choice, []byte{byte(r.way), r.hold}); err != nil {
+		return err
+	}
+	if b.me != 0 {
+		told := b.room(&choice, 0)
+		r.way, r.hold = way(told[0]), told[1]
+	}
+	b.finish(&choice)
+
+	began := time.Since(epoch)
+	err := s.runBy(ctx, r.way, call, f)
+	if err == nil && other == byMessages { // The first rank may be through long before the rest.
+		err = b.barrier(ctx)
+	}
+	if judge != nil {
+		judge.Note(picked, float64(max(time.Since(epoch)-began, 1))/float64(length))
+	}
+	return err
+}
+
+var epoch = time.Now()
+
+func (s *stage) runBy(ctx context.Context, w way, call *coll.Call, f *flow) error {
+	switch w {
+	case directly:
+		return s.runDirect(ctx, call, f)
+	case byMessages:
+		return s.passDown(ctx, call)
+	}
+	return s.runStaged(ctx, call, f)
+}

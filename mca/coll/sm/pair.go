@@ -1,0 +1,121 @@
+package sm
+
+import (
+	"context"
+
+	"github.com/gomca/gomca/internal/memcopy"
+	"github.com/gomca/gomca/internal/order"
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// Between two cores, a cache line crosses in the time of a dozen function calls. So
+// the short calls of a pair take their one step here, in straight code.
+
+// trade runs a short call in which both ranks post. A rank copies its own block
+// while its post travels.
+func (b *board) trade(ctx context.Context, call *coll.Call) error {
+	out, own, into, ownInto := call.Src, []byte(nil), call.Dst, []byte(nil)
+	me, n := b.me&1, len(call.Src)
+	switch call.Kind {
+	case coll.Allgather:
+		own, ownInto, into = out, into[me*n:], into[(1-me)*n:]
+	case coll.Alltoall:
+		n /= 2
+		own, out, ownInto, into = out[me*n:][:n], out[(1-me)*n:][:n], into[me*n:], into[(1-me)*n:]
+	case coll.ReduceScatter:
+		n /= 2
+		out = out[(1-me)*n:][:n]
+	}
+
+	d, skip := b.deckFor(n)
+	mine, theirs := d.next(me), d.next(1-me)
+	at, from := mine.at, theirs.at
+	if mine.needs > b.least {
+		if err := b.awaitReaders(ctx, mine.needs); err != nil {
+			return err
+		}
+	}
+	b.steps++
+	stamp := b.g.Stamp() + b.steps
+	if n > 0 {
+		memcopy.Out(b.mem[at+skip:], out)
+	}
+	b.publish(at, stamp)
+
+	b.position += d.weight
+	*mine, *theirs = cell{at: from}, cell{at, b.position}
+	if own != nil {
+		copy(ownInto, own)
+	}
+	if err := b.wait(ctx, 1-me, goal{wordAt(b.mem, from), stamp, 1}); err != nil {
+		return err
+	}
+
+	switch in := b.mem[from+skip:][:n]; {
+	case n == 0:
+	case own != nil:
+		copy(into, in)
+	case me == 0:
+		call.Op.Reduce(into, call.Src[:n], in)
+	default:
+		call.Op.Reduce(into, in, call.Src[len(call.Src)-n:])
+	}
+	b.tell(b.position)
+	return nil
+}
+
+// pass runs a short call in which one rank posts.
+func (b *board) pass(ctx context.Context, call *coll.Call) error {
+	me, writer := b.me, writerOf(b, call)
+	data, own, into, ownInto := call.Src, []byte(nil), call.Dst, call.Dst
+	switch kind := call.Kind; {
+	case kind == coll.Bcast || kind == coll.Scatter && me != writer:
+		data = call.Dst
+	case kind == coll.Scatter:
+		n := len(call.Dst)
+		own, data = data[me*n:][:n], data[(1-me)*n:][:n]
+	case kind == coll.Gather && me != writer:
+		own, ownInto, into = data, into[me*len(data):], into[writer*len(data):]
+	case kind == coll.Scan && me == writer:
+		own = data
+	}
+
+	n := len(data)
+	d, skip := b.deckFor(n)
+	c := d.take(writer)
+	b.steps++
+	b.position += d.weight
+	stamp := b.g.Stamp() + b.steps
+	if me == writer {
+		if c.needs > b.least {
+			if err := b.awaitReaders(ctx, c.needs); err != nil {
+				return err
+			}
+		}
+		b.fill(b.mem[c.at+skip:], data, c.needs)
+		b.publish(c.at, stamp)
+		d.put(1-me, cell{c.at, b.position})
+		// A rank that only posts must fetch its next cell back, and can do that now.
+		if next := d.next(me); next.needs != 0 && next.needs <= b.least {
+			order.Own(pointerAt(b.mem, next.at), line)
+		}
+		coll.Copy(ownInto, own)
+		return nil
+	}
+
+	d.put(me, cell{at: c.at})
+	coll.Copy(ownInto, own)
+	if err := b.wait(ctx, writer, goal{wordAt(b.mem, c.at), stamp, 1}); err != nil {
+		return err
+	}
+	switch in := b.mem[c.at+skip:][:n]; {
+	case call.Kind != coll.Reduce && call.Kind != coll.Scan:
+		copy(into, in)
+	case me == 0:
+		call.Combine(into, data, in)
+	default:
+		call.Combine(into, in, data)
+	}
+	b.tell(b.position)
+	return nil
+}
