@@ -17,6 +17,8 @@ const (
 	// txPackets and maxOps bound what a rank has under way, and so its memory.
 	txPackets = 128
 	maxOps    = 256
+	// shortBody is what a packet holds where a longer message is cheap to ask for.
+	shortBody = 16 << 10
 	// Each operation has a share of the slab, for an operand, a comparand and a
 	// result. Under MRLocal short puts and gets pass through it too: to register
 	// memory takes far longer than to copy so little.
@@ -49,9 +51,9 @@ type device struct {
 }
 
 // openDevice opens an offer. A zero eagerLimit leaves the size of packets to it.
-func openDevice(lib *fabric.Library, info *fabric.Info, eagerLimit int) (*device, error) {
+func openDevice(lib *fabric.Library, info *fabric.Info, eagerLimit, peers int) (*device, error) {
 	d := &device{lib: lib, info: info, traits: traitsOf(info.Fabric.Provider), fd: -1}
-	d.size(eagerLimit)
+	d.size(eagerLimit, peers)
 	if err := d.open(); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
@@ -62,16 +64,18 @@ func (d *device) provider() string { return d.info.Fabric.Provider }
 
 func (d *device) needs(mode fabric.MRMode) bool { return d.info.Domain.MRMode&mode != 0 }
 
-func (d *device) size(eagerLimit int) {
-	// Past 16 KiB, rxm leaves its own eager protocol.
+func (d *device) size(eagerLimit, peers int) {
 	// Over TCP, asking for a message costs three system calls of several µs each.
-	body, rxPackets := 16<<10-overhead, 256
+	body, rxPackets := shortBody, 256
 	if d.traits.standing != hardware {
 		rxPackets = 32
-		if d.provider() != "shm" {
+		// Beyond shortBody, rxm would ask for the packet itself.
+		if d.provider() != "shm" && !d.traits.rxm {
 			body = 256 << 10
 		}
 	}
+	// Receives are used in turn, so the fewer they are the likelier one is in the cache.
+	rxPackets = min(rxPackets, 4*max(peers, 1))
 	d.eagerLimit = cmp.Or(eagerLimit, body)
 	d.packetSize = int(min(uint64(overhead+padded(max(d.eagerLimit, btl.MinBody))), d.info.Endpoint.MaxMsgSize&^7))
 	d.rxPackets, d.depth = min(rxPackets, d.info.Rx.Size), min(txPackets+maxOps, d.info.Tx.Size)

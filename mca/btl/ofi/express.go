@@ -2,6 +2,7 @@ package ofi
 
 import (
 	"github.com/gomca/gomca/fabric"
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/btl"
 )
 
@@ -15,7 +16,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	room, ok := l.Claim(len(body))
 	if ok {
-		copy(room, body)
+		memcopy.Out(room, body)
 		l.Commit(h, more)
 	}
 	return ok
@@ -67,7 +68,7 @@ func (l *link) Expect(want btl.Header, dst []byte, polls int, _ bool) int {
 	if m.from != l || body == nil || kind != frameUser || h != want || len(body) > len(dst) {
 		return -1
 	}
-	n := copy(dst, body)
+	n := memcopy.In(dst, body)
 	m.pass(rest)
 	return n
 }

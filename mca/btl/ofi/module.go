@@ -350,7 +350,7 @@ func (m *module) Drop(rank int) {
 	m.inFlight -= l.inFlight
 	// A peer that was given up may yet answer a read, into memory that is its
 	// owner's again. Only the end of the connection prevents that.
-	if l.inFlight > 0 && m.traits.disconnects {
+	if l.inFlight > 0 && m.traits.rxm {
 		_ = m.av.Remove(l.addr) // There is no other way to try.
 	}
 }

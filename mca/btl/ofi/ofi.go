@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -90,7 +91,7 @@ func (c *component) RuntimeQuery(ctx context.Context, _ string) (int, error) {
 // try opens a device and closes it again, once.
 func (c *component) try(ctx context.Context) error {
 	c.trial.Do(func() {
-		d, passed, err := c.openDevice(ctx, true)
+		d, passed, err := c.openDevice(ctx, true, 1)
 		if err == nil {
 			c.summary = strings.Join(append([]string{d.String()}, passed...), "; passed over ")
 			err = d.close()
@@ -120,7 +121,7 @@ func (c *component) CheckHost(ctx context.Context) []mca.Finding {
 }
 
 func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) {
-	d, passed, err := c.openDevice(ctx, job.OneHost())
+	d, passed, err := c.openDevice(ctx, job.OneHost(), job.Size-1)
 	if err != nil {
 		return nil, err
 	}
@@ -146,12 +147,14 @@ func load(path string) (*fabric.Library, error) {
 		// rxm would take 75 MB and more for receive buffers, and look for new
 		// connections only every 10 ms.
 		"FI_OFI_RXM_MSG_RX_SIZE=128", "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000",
+		// A message of 16 KiB and our headers would just miss its eager protocol.
+		"FI_OFI_RXM_BUFFER_SIZE="+strconv.Itoa(shortBody+overhead),
 		// It would keep its connection to a peer that has been dropped.
 		"FI_AV_REMOVE_CLEANUP=1")
 }
 
 // openDevice opens the best offer that works, and says why each better one did not.
-func (c *component) openDevice(ctx context.Context, oneHost bool) (d *device, passed []string, err error) {
+func (c *component) openDevice(ctx context.Context, oneHost bool, peers int) (d *device, passed []string, err error) {
 	lib, err := load(c.library.Get())
 	if err != nil {
 		return nil, nil, c.giveUp(err)
@@ -165,7 +168,7 @@ func (c *component) openDevice(ctx context.Context, oneHost bool) (d *device, pa
 		return nil, nil, c.giveUp(err)
 	}
 	for _, info := range offers {
-		if d, err = openDevice(lib, info, c.eagerLimit.Get()); err == nil {
+		if d, err = openDevice(lib, info, c.eagerLimit.Get(), peers); err == nil {
 			return d, passed, nil
 		}
 		passed = append(passed, fmt.Sprintf("%s on %s (%v)", info.Fabric.Provider, info.Domain.Name, err))

@@ -32,8 +32,9 @@ type traits struct {
 	delivers bool
 	// falseAtomics is set if it claims atomic operations and then refuses them.
 	falseAtomics bool
-	// disconnects is set if removing a peer's address ends all traffic with it.
-	disconnects bool
+	// rxm is set under that layer. Removing a peer's address then ends all traffic
+	// with it.
+	rxm bool
 }
 
 // known holds the providers that differ from the zero traits, by their lowest layer.
@@ -56,7 +57,7 @@ func traitsOf(provider string) traits {
 	if strings.Contains(provider, "ofi_rxd") || strings.Contains(provider, "ofi_mrail") {
 		t.standing = max(t.standing, onlyNamed)
 	}
-	t.disconnects = strings.HasSuffix(provider, ";ofi_rxm")
+	t.rxm = strings.HasSuffix(provider, ";ofi_rxm")
 	return t
 }
 
