@@ -379,6 +379,7 @@ func TestMessagesCostNoAllocation(t *testing.T) {
 	const runs = 200
 	for _, size := range []int{8, 3000, 100_000} {
 		exchange := func(ctx context.Context, c *mpi.Comm) func() {
+			ctx = context.WithoutCancel(ctx) // To sleep on one that can end does allocate.
 			out, in, peer := make([]byte, size), make([]byte, size), 1-c.Rank()
 			return func() {
 				_, err := mpi.Sendrecv(ctx, c, out, peer, 0, in, peer, 0)
