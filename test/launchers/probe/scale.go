@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,14 +36,23 @@ func scale(ctx context.Context, world *mpi.Comm) error {
 
 	cost, err := measure()
 	if err == nil {
-		cost = append(cost, writes)
+		cost = append(cost, writes, liveHeap())
 		err = mpi.Allreduce(ctx, world, cost, cost, mpi.Sum)
 	}
 	if err == nil && rank == 0 {
-		fmt.Printf("%d ranks, each with %d descriptors, %d threads and %d KiB, after %d writes to start; each host uses %d KiB of /dev/shm\n",
-			size, cost[2]/size, cost[3]/size, cost[0]/size, cost[4]/size, cost[1]/size)
+		fmt.Printf("%d ranks, each with %d descriptors, %d threads and %d KiB (%d of live heap), after %d writes to start; "+
+			"each host uses %d KiB of /dev/shm\n",
+			size, cost[2]/size, cost[3]/size, cost[0]/size, cost[5]/size, cost[4]/size, cost[1]/size)
 	}
 	return err
+}
+
+// liveHeap returns the KiB that survive a collection.
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc / 1024)
 }
 
 func procField(file, field string) (n int, err error) {
