@@ -353,3 +353,31 @@ func TestWindowBeyondFourGibibytes(t *testing.T) {
 		}, mpi.Set("btl", transport+",self"))
 	}
 }
+
+// A flush cannot know which goroutine's access was lost.
+func TestWindowTellsEveryFlushOfALostAccess(t *testing.T) {
+	ready, left := make(chan struct{}), make(chan struct{})
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		defer c.Leave()
+		w, err := mpi.NewWindow[int](ctx, c, 1)
+		require.NoError(t, err)
+		defer w.Close()
+		if c.Rank() == 1 {
+			<-ready
+			c.Leave()
+			close(left)
+			return nil
+		}
+		close(ready)
+		<-left
+		posted := 0
+		for w.PutNotify(ctx, nil, 1, 0, 0) == nil {
+			posted++
+		}
+		if posted > 400 { // More than fit the ring, unless the loss was known very soon.
+			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError))
+			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError), "the second flush")
+		}
+		return nil
+	})
+}

@@ -281,7 +281,10 @@ func (w *Window) Flush(ctx context.Context, rank int) error {
 	if err := w.await(ctx, "a flush to", rank, func() bool { return t.retired >= goal }); err != nil {
 		return err
 	}
-	err, t.err = t.err, nil
+	// Any goroutine's access may be among those lost with a rank, so all must hear.
+	if err = t.err; t.peer.Err() == nil {
+		t.err = nil
+	}
 	t.settle()
 	return err
 }
