@@ -53,7 +53,8 @@ type Engine struct {
 	waiters []*waiter
 	idle    []*waiter
 	spare   []*access
-	freeing sync.WaitGroup
+	unused  [][]byte // parts that wait for freeUnused
+	freeing sync.Mutex
 }
 
 // New returns an engine that waits by the given function. It belongs in the
@@ -206,5 +207,5 @@ func (e *Engine) Release() {
 		}
 	}
 	e.ep.Unlock()
-	e.freeing.Wait()
+	e.freeUnused()
 }

@@ -71,6 +71,7 @@ func (e *Engine) NewWindow(c *pml.Comm, t *datatype.Type, n int) (*Window, error
 		return nil, fmt.Errorf("cannot allocate %d elements of type %s", n, t.Name)
 	}
 	w := &Window{e: e, comm: c.Name, rank: c.Rank(), size: t.Size, targets: make([]target, c.Size()), unclosed: 1}
+	e.freeUnused() // A program that makes window after window could outrun the goroutine.
 	var err error
 	if w.block, err = e.ep.Alloc(w.blockSize(n * t.Size)); err != nil {
 		return nil, err
@@ -284,5 +285,20 @@ func (w *Window) onRelease() {
 func (w *Window) free() {
 	delete(w.e.windows, w.region.Handle().ID)
 	_ = w.region.Close()
-	w.e.freeing.Go(func() { _ = w.e.ep.Free(w.block) }) // It takes the lock.
+	if w.e.unused = append(w.e.unused, w.block); len(w.e.unused) == 1 {
+		go w.e.freeUnused()
+	}
+}
+
+// freeUnused returns once the parts of all freed windows are gone. It takes the lock.
+func (e *Engine) freeUnused() {
+	e.freeing.Lock()
+	defer e.freeing.Unlock()
+	e.ep.Lock()
+	blocks := e.unused
+	e.unused = nil
+	e.ep.Unlock()
+	for _, block := range blocks {
+		_ = e.ep.Free(block)
+	}
 }
