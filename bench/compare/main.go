@@ -31,7 +31,7 @@ var (
 	bind      = flag.String("bind", "", "bind every contender's ranks to `UNIT`, core or none, in place of the section's choice")
 	ranks     = flag.Int("n", 0, "run `N` ranks, in place of the section's number")
 	samples   = flag.Int("samples", 5, "take `N` samples of each case, contender and distance")
-	box       = flag.Duration("time", 2*time.Millisecond, "how long one sample runs")
+	box       = flag.Duration("time", 2*time.Millisecond, "how long one sample runs, or a tenth of that with more ranks than cores")
 	limit     = flag.Duration("limit", 45*time.Second, "take no more samples for a section after this long")
 	both      = flag.Bool("both", false, "until the limit, wait for the cores to have been both near and far")
 	verbose   = flag.Bool("v", false, "print every mode's time, not only the best")
@@ -100,7 +100,7 @@ func run(ctx context.Context, names []string) error {
 }
 
 func compare(ctx context.Context, w *workshop, s section) (err error) {
-	r := race{section: s, samples: *samples, box: *box, limit: *limit, both: *both, results: newResults()}
+	r := race{section: s, samples: *samples, box: *box * time.Duration(max(s.stretch, 1)), limit: *limit, both: *both, results: newResults()}
 	file := samplesFile(w.root, s)
 	if *more {
 		if r.results, err = load(file); err != nil {

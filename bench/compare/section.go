@@ -16,6 +16,8 @@ type section struct {
 	ranks               int
 	bind                string // for every contender: "core" or "none"
 	busy                bool   // with a spinning process on each core
+	// stretch lengthens the samples, so that the scheduler can spread the ranks.
+	stretch int
 	// runs, if set, makes the operations whole programs, and says how often to run them.
 	runs        int
 	anyDistance bool
@@ -33,7 +35,7 @@ var (
 // sections returns the whole comparison, in the order of the manual.
 func sections() []section {
 	crowd := section{
-		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none",
+		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none", stretch: 10,
 		ops: []string{"barrier", "allreduce", "ring"}, sizes: []trial.Size{8, 3000, 50000},
 	}
 	start := section{
