@@ -15,10 +15,13 @@ const (
 	step = 1 << 20
 )
 
+// stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
+var stringsPay = cpu.X86.HasERMS && cpu.X86.HasAVX512F
+
 func copyString(dst, src []byte) int {
 	// If the destination is a few bytes ahead of the source within their pages,
 	// AMD's processors suspect an overlap and move single bytes.
-	if ahead := (datatype.Address(dst) - datatype.Address(src)) % page; ahead != 0 && ahead < line || !cpu.X86.HasERMS {
+	if ahead := (datatype.Address(dst) - datatype.Address(src)) % page; ahead != 0 && ahead < line || !stringsPay {
 		return copy(dst, src)
 	}
 	n := min(len(dst), len(src))

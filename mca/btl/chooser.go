@@ -14,45 +14,75 @@ const (
 	copySingle   = "single"
 )
 
-// way is how a large message crosses a host.
-type way = contest.Way
+// share is how the two ranks of a host divide the copying of a large message.
+type share uint8
 
 const (
-	byRing       way = iota // both ranks copy all, in overlapping steps
-	bySingleCopy            // each rank moves half, straight between the buffers
+	byRing     share = iota // both copy all, in overlapping steps
+	byHalves                // each moves half, straight between the buffers
+	bySender                // the sender moves all
+	byReceiver              // the receiver does
 )
 
-// chooser picks the way for each size by timing both. Which one wins depends on
-// the distance between the two cores, and that can change while a job runs.
+// sharing says which of a transfer's buffers are from Alloc.
+type sharing uint8
+
+const (
+	noneShared sharing = iota
+	sourceShared
+	bothShared
+	sharings
+)
+
+// rivals are the two shares that may be fastest. The second is not the ring.
+var rivals = [sharings][2]share{
+	noneShared:   {byRing, byHalves},
+	sourceShared: {byRing, byReceiver},
+	bothShared:   {bySender, byHalves},
+}
+
+// chooser picks the share for each size by timing its rivals. Which one wins depends
+// on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
 	mode    string
-	classes *[64]contest.Contest
+	races   [sharings]*[64]contest.Contest // for the sizes that share a power of two
 	lastEnd time.Duration
 }
 
-// class returns what is known about the sizes that share a power of two.
-func (c *chooser) class(n int) *contest.Contest {
-	if c.classes == nil {
-		c.classes = new([64]contest.Contest)
-	}
-	return &c.classes[bits.Len(uint(n))]
+// bet is a transfer's entry in a race.
+type bet struct {
+	race    *contest.Contest // nil if the transfer is not timed
+	way     contest.Way
+	began   time.Duration
+	copying time.Duration // the part spent in our own copy
 }
 
-// pick returns the way for n bytes, and whether to report its time to note.
-func (c *chooser) pick(n int) (w way, timed bool) {
-	switch c.mode {
-	case copyRing:
-		return byRing, false
-	case copySingle:
-		return bySingleCopy, false
+// place returns the share for n bytes, and starts the clock.
+func (b *bet) place(c *chooser, s sharing, n int) share {
+	switch {
+	case c.mode == copyMeasured:
+	case c.mode == copyRing && s == noneShared:
+		return byRing
+	default:
+		return rivals[s][1]
 	}
-	return c.class(n).Pick(), true
+	if c.races[s] == nil {
+		c.races[s] = new([64]contest.Contest)
+	}
+	b.race = &c.races[s][bits.Len(uint(n))]
+	b.way, b.began = b.race.Pick(), now()
+	return rivals[s][b.way]
 }
 
-// note records a transfer that has just ended. One that had to queue behind
+// favourite reports whether the share is the usual one, and not a trial.
+func (b *bet) favourite() bool { return b.race == nil || b.way == b.race.Best() }
+
+// settle records a transfer that has just ended. One that had to queue behind
 // another is timed from the end of that one, but as no less than its own copy took.
-func (c *chooser) note(w way, n int, began, copying time.Duration) {
-	end := now()
-	c.class(n).Note(w, float64(max(end-max(began, c.lastEnd), copying, 1))/float64(n))
-	c.lastEnd = end
+func (b *bet) settle(c *chooser, n int) {
+	if b.race != nil {
+		end := now()
+		b.race.Note(b.way, float64(max(end-max(b.began, c.lastEnd), b.copying, 1))/float64(n))
+		c.lastEnd = end
+	}
 }

@@ -2,6 +2,8 @@ package btl
 
 import (
 	"slices"
+
+	"github.com/gomca/gomca/internal/memcopy"
 )
 
 // Peer is a rank as this one sees it.
@@ -32,6 +34,7 @@ type Peer struct {
 	copier  Copier
 	rdma    RDMA
 	chooser chooser
+	writer  memcopy.Writer // for its memory from Alloc
 
 	leads     bool      // the peer likes the start of a message to follow its offer
 	latest    uint64    // its last offer, unless a piece of that one's lead was dropped

@@ -6,7 +6,7 @@ const (
 	cacheLine = 64
 	// directMin is the shortest message that is worth more than plain frames.
 	directMin     = 2 << 10
-	leastFragment = 16 << 10
+	leastFragment = 8 << 10
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
@@ -125,15 +125,15 @@ func (k *task) retire() int {
 func (k *task) copyDirectly() {
 	t, p := k.t, k.t.peer
 	local := t.buf[k.at:min(k.at+copyStep, k.to)]
-	if t.began != 0 {
-		t.pulling -= now()
+	if t.bet.race != nil {
+		t.bet.copying -= now()
 	}
 	if !p.CopyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
 		k.fallBack()
 		return
 	}
-	if t.began != 0 {
-		t.pulling += now()
+	if t.bet.race != nil {
+		t.bet.copying += now()
 	}
 	if k.at += len(local); k.at < k.to {
 		return
@@ -155,7 +155,7 @@ func (k *task) fallBack() {
 		k.how, k.at = stepStream, k.from
 		return
 	}
-	k.t.began = 0
+	k.t.bet = bet{}
 	k.t.ask(stepStream, 0, k.from, k.to, 0)
 	k.t.peer.tasks.remove(k)
 	k.retire()
@@ -167,7 +167,7 @@ func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	var err error
 	switch theirs := p.resolve(address, len(local)); {
 	case theirs != nil && write:
-		memcopy.Out(theirs, local)
+		p.writer.Copy(theirs, local)
 	case theirs != nil:
 		memcopy.In(local, theirs)
 	case p.copier == nil:

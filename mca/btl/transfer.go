@@ -3,7 +3,6 @@ package btl
 import (
 	"encoding/binary"
 	"errors"
-	"time"
 
 	"github.com/gomca/gomca/internal/memcopy"
 )
@@ -32,10 +31,8 @@ type transfer struct {
 	led     int // bytes sent as the lead
 	audited bool
 
-	registration Registration  // of an offer that the peer may read
-	way          way           // of an accepted transfer that is being timed
-	began        time.Duration // zero if it is not
-	pulling      time.Duration // the part spent in our own copy
+	registration Registration // of an offer that the peer may read
+	bet          bet          // of an accepted transfer
 }
 
 type transfers struct {
@@ -169,39 +166,43 @@ func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
 func (t *transfer) acceptNearby(ticket Ticket) {
 	p, n := t.peer, t.total
 	target, exposed := p.Expose(t.buf)
-	mapped := p.resolve(ticket.remote.Address, n) != nil
-	mine := (n / 2) &^ (cacheLine - 1)
-	crowded := p.e.Yields() // The sender may not run for a long time.
-	var timed bool
+	var share share
 	var hints hint
-	switch t.way = bySingleCopy; {
-	case mapped && exposed && !crowded:
-	case mapped, crowded && p.copier != nil && p.chooser.mode != copyRing:
-		mine = n
+	switch mapped := p.resolve(ticket.remote.Address, n) != nil; {
+	case p.e.Yields() && (mapped || p.copier != nil && p.chooser.mode != copyRing):
+		share = byReceiver // The sender may not run for a long time.
+	case mapped && exposed:
+		share = t.bet.place(&p.chooser, bothShared, n)
+	case mapped:
+		share = t.bet.place(&p.chooser, sourceShared, n)
 	case exposed:
-		mine = 0
+		share = bySender
 	case p.copier == nil:
-		t.way, hints = byRing, ringIsBest
+		share, hints = byRing, ringIsBest
 	default:
-		if t.way, timed = p.chooser.pick(n); t.way == byRing && (!timed || p.chooser.class(n).Best() == byRing) {
+		if share = t.bet.place(&p.chooser, noneShared, n); share == byRing && t.bet.favourite() {
 			hints = ringIsBest
 		}
 	}
-	if t.way == byRing {
+
+	mine := 0
+	switch share {
+	case byRing:
 		if p.latest == ticket.id && n == ticket.length {
 			p.following, hints = t, hints|takesLead
 		}
 		t.ask(stepStream, hints, 0, n, 0)
-	} else {
-		if mine < n {
-			t.ask(stepPush, 0, mine, n, target.Address)
-		}
-		if mine > 0 {
-			t.addTask(stepPull, 0, mine, ticket.remote)
-		}
+		return
+	case byHalves:
+		mine = (n / 2) &^ (cacheLine - 1)
+	case byReceiver:
+		mine = n
 	}
-	if timed {
-		t.began = now()
+	if mine < n {
+		t.ask(stepPush, 0, mine, n, target.Address)
+	}
+	if mine > 0 {
+		t.addTask(stepPull, 0, mine, ticket.remote)
 	}
 }
 
@@ -340,9 +341,7 @@ func (t *transfer) moved(n int) {
 	if t.left -= n; t.left != 0 {
 		return
 	}
-	if t.began != 0 {
-		t.peer.chooser.note(t.way, t.total, t.began, t.pulling)
-	}
+	t.bet.settle(&t.peer.chooser, t.total)
 	t.finish(nil)
 }
 
