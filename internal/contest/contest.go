@@ -11,6 +11,9 @@ const (
 	trialShare = 100
 	// trialGap is the least number of jobs between trials.
 	trialGap = 32
+	// margin is the factor by which the other way must win, since a change of way
+	// costs something too.
+	margin = 1.1
 )
 
 // Way is 0 or 1.
@@ -24,13 +27,14 @@ type Contest struct {
 	toTry  int     // jobs yet to be given to the other way
 	trying int     // those whose cost is yet to come
 	trial  float64 // the least cost among them
+	waste  float64 // what they cost beyond the best way
 	since  int     // jobs since the last trial
 }
 
 // Pick returns the way for the next job, whose cost must then be noted.
 func (c *Contest) Pick() Way {
 	if c.toTry == 0 && c.trying == 0 && c.trialDue() {
-		c.toTry, c.trial, c.since = trialRuns, 0, 0
+		c.toTry, c.trial, c.waste, c.since = trialRuns, 0, 0, 0
 	}
 	if c.toTry > 0 {
 		c.toTry--
@@ -47,8 +51,8 @@ func (c *Contest) trialDue() bool {
 		return best != 0 && c.since >= trialRuns
 	}
 	// The best way has got slower than the other was, or it is time to look.
-	return other < best && c.since >= trialRuns ||
-		c.since >= trialGap && float64(c.since)*best >= trialShare*trialRuns*(other-best)
+	return margin*other < best && c.since >= trialRuns ||
+		c.since >= trialGap && float64(c.since)*best >= trialShare*max(trialRuns*(other-best), c.waste)
 }
 
 // Note records the cost of a job, which is more than zero.
@@ -68,10 +72,11 @@ func (c *Contest) Note(w Way, cost float64) {
 	if c.trial == 0 || cost < c.trial {
 		c.trial = cost
 	}
+	c.waste += min(max(cost-c.cost[c.best], 0), 2*c.cost[c.best])
 	if c.trying--; c.trying == 0 && c.toTry == 0 {
 		c.cost[w] = min(c.trial, 8*c.cost[c.best])
-		if c.cost[w] < c.cost[c.best] {
-			c.best = w
+		if margin*c.cost[w] < c.cost[c.best] {
+			c.best, c.waste = w, 0
 		}
 	}
 }
