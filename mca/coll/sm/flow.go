@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/coll"
 )
 
@@ -118,16 +119,19 @@ func (f *flow) piece(b *board) (size, lanes int) {
 	case f.writer == everyone: // Nobody is idle during the first.
 		size = min(size, longPiece)
 	default:
-		size = min(size, longPiece, max(shortPiece, f.longest/8))
+		size = min(size, longPiece, max(shortPiece, f.longest/3))
 	}
 	if f.longest <= size {
 		return f.longest, lanes
 	}
+	most := size
 	if size >= line {
-		size &^= line - 1
+		// In equal pieces, a pair's posts cover just the lines that were read before.
+		steps := (f.longest + size - 1) / size
+		size = min(size&^(line-1), roundUp((f.longest+steps-1)/steps, line))
 	}
 	if f.folds {
-		size -= size % f.call.Type.Size
+		size = min(most-most%f.call.Type.Size, coll.Whole(size+f.call.Type.Size-1, f.call.Type))
 	}
 	return size, lanes
 }
@@ -199,6 +203,9 @@ func (f *flow) from(b *board, s *step, rank, at, size, n int) []byte {
 }
 
 func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error {
+	if b.ranks == 2 && f.gathers && f.hi > 0 {
+		return f.drainPair(ctx, b, s, at, size)
+	}
 	dst := coll.Piece(f.dst, at, size)
 	if f.folds && f.hi > 0 {
 		if err := b.awaitRange(ctx, s, 0, f.hi); err != nil {
@@ -216,6 +223,24 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 			return err
 		}
 		coll.Copy(dst, f.from(b, s, rank, at, size, len(dst)))
+	}
+	b.finish(s)
+	return nil
+}
+
+// drainPair copies the rank's own piece along with the other's.
+func (f *flow) drainPair(ctx context.Context, b *board, s *step, at, size int) error {
+	other := 1 - b.me
+	if err := b.await(ctx, s, other); err != nil {
+		return err
+	}
+	dst, ownDst := coll.Piece(f.into.At(other), at, size), coll.Piece(f.into.At(b.me), at, size)
+	theirs, own := b.room(s, other)[:len(dst)], f.from(b, s, b.me, at, size, len(ownDst))
+	if len(own) == len(dst) && !coll.Same(ownDst, own) {
+		memcopy.Both(dst, theirs, ownDst, own)
+	} else {
+		memcopy.In(dst, theirs)
+		coll.Copy(ownDst, own)
 	}
 	b.finish(s)
 	return nil

@@ -11,6 +11,14 @@ import (
 // Between two cores, a cache line crosses in the time of a dozen function calls. So
 // the short calls of a pair take their one step here, in straight code.
 
+// fetch asks for the first lines of a post all at once, and for writing, since this
+// rank will post there next.
+func (b *board) fetch(at, n int) {
+	if n > inline {
+		order.Own(pointerAt(b.mem, at), min(n, 4<<10))
+	}
+}
+
 // trade runs a short call in which both ranks post. A rank copies its own block
 // while its post travels.
 func (b *board) trade(ctx context.Context, call *coll.Call) error {
@@ -47,9 +55,11 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	if own != nil {
 		copy(ownInto, own)
 	}
+	order.Pause() // To look too soon takes the line from a rank that is about to write it.
 	if err := b.wait(ctx, 1-me, goal{wordAt(b.mem, from), stamp, 1}); err != nil {
 		return err
 	}
+	b.fetch(from+skip, n)
 
 	switch in := b.mem[from+skip:][:n]; {
 	case n == 0:
@@ -108,6 +118,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	if err := b.wait(ctx, writer, goal{wordAt(b.mem, c.at), stamp, 1}); err != nil {
 		return err
 	}
+	b.fetch(c.at+skip, n)
 	switch in := b.mem[c.at+skip:][:n]; {
 	case call.Kind != coll.Reduce && call.Kind != coll.Scan:
 		copy(into, in)

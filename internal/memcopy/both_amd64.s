@@ -1,0 +1,25 @@
+#include "textflag.h"
+
+// func moveBoth(dst, theirs, ownDst, own *byte, n int)
+TEXT ·moveBoth(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ theirs+8(FP), SI
+	MOVQ ownDst+16(FP), DX
+	MOVQ own+24(FP), BX
+	MOVQ n+32(FP), CX
+	XORL AX, AX
+
+next:
+	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU 32(SI)(AX*1), Y1
+	VMOVDQU (BX)(AX*1), Y2
+	VMOVDQU 32(BX)(AX*1), Y3
+	VMOVDQU Y0, (DI)(AX*1)
+	VMOVDQU Y1, 32(DI)(AX*1)
+	VMOVDQU Y2, (DX)(AX*1)
+	VMOVDQU Y3, 32(DX)(AX*1)
+	ADDQ    $64, AX
+	CMPQ    AX, CX
+	JB      next
+	VZEROUPPER
+	RET
