@@ -5,6 +5,7 @@ package pmix
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unsafe"
@@ -43,9 +44,11 @@ func TestABI(t *testing.T) {
 	} {
 		source += fmt.Sprintf("_Static_assert((%s) == %d, %[1]q);\n", expression, want)
 	}
-	// Open MPI's package brings the headers of PMIx 5.
-	headers := strings.TrimSuffix(testenv.Conda(t, "openmpi", "include/pmix.h"), "pmix.h")
-	cc := exec.CommandContext(t.Context(), testenv.Program(t, "gcc"), "-fsyntax-only", "-I", headers, "-x", "c", "-")
+	headers, _ := filepath.Glob("/usr/lib/*/pmix2/include/pmix.h") // The pattern is valid.
+	if len(headers) == 0 {
+		testenv.Missing(t, "pmix.h, from Debian's libpmix-dev")
+	}
+	cc := exec.CommandContext(t.Context(), testenv.Program(t, "gcc"), "-fsyntax-only", "-I", filepath.Dir(headers[0]), "-x", "c", "-")
 	cc.Stdin = strings.NewReader(source)
 	out, err := cc.CombinedOutput()
 	require.NoError(t, err, "%s", out)

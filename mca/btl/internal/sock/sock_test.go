@@ -108,11 +108,8 @@ func TestRankThatIsSlowToAnswerIsWaitedFor(t *testing.T) {
 	impatient := rank(0)
 	impatient.Timeout = 2 * tick
 	me, slow := listenAs(t, impatient), listenAs(t, rank(1))
-	dialled := make(chan error)
-	go func() { dialled <- dial(t, me, 1, slow.Address()) }()
-	time.Sleep(6 * tick)
-	serve(slow)
-	require.NoError(t, <-dialled)
+	time.AfterFunc(6*tick, func() { serve(slow) })
+	require.NoError(t, dial(t, me, 1, slow.Address()))
 }
 
 // tap records what passes in each direction.
