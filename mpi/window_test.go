@@ -370,11 +370,10 @@ func TestWindowTellsEveryFlushOfALostAccess(t *testing.T) {
 		}
 		close(ready)
 		<-left
-		posted := 0
-		for w.PutNotify(ctx, nil, 1, 0, 0) == nil {
-			posted++
+		for range 300 { // Those that do not fit the ring wait for an answer.
+			err = w.PutNotify(ctx, nil, 1, 0, 0)
 		}
-		if posted > 400 { // More than fit the ring, unless the loss was known very soon.
+		if err == nil { // Mostly the loss is not known yet.
 			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError))
 			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError), "the second flush")
 		}
