@@ -65,6 +65,7 @@ var kinds = []struct {
 	{"crowd", true, (*lane).crowd},
 	{"collectives", true, (*lane).collectives},
 	{"window", true, (*lane).window},
+	{"sums", true, (*lane).sums},
 }
 
 func round(ctx context.Context, world *mpi.Comm, noise *noise, seed uint64, number int) error {
