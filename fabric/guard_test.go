@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gomca/gomca/internal/dl"
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/libfabric"
 )
 
@@ -221,4 +222,8 @@ func TestDiscovery(t *testing.T) {
 	require.ErrorContains(t, err, "/nowhere/libfabric.so")
 	_, err = Load("libc.so.6")
 	require.ErrorContains(t, err, "no symbol fi_version")
+}
+
+func TestTheManualQuotesTheExample(t *testing.T) {
+	testenv.Quotes(t, "../docs/fabric.md", "example_test.go")
 }

@@ -26,6 +26,9 @@ func Rerun(t *testing.T, pattern string) {
 	if Path() != "" {
 		return
 	}
+	if testing.Short() {
+		t.Skip("a second run of all takes seconds")
+	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+pattern, "-test.timeout=5m")
 	if testing.Verbose() {
 		cmd.Args = append(cmd.Args, "-test.v")

@@ -51,10 +51,7 @@ func long(t *testing.T) {
 	}
 }
 
-func TestRelease2(t *testing.T) {
-	long(t)
-	libfabric.Rerun(t, "^Test")
-}
+func TestRelease2(t *testing.T) { libfabric.Rerun(t, "^Test") }
 
 func TestConformance(t *testing.T) {
 	long(t)
