@@ -88,6 +88,14 @@ func (p *Producer) Prepare(n int) {
 	}
 }
 
+// PrepareLong is Prepare for a body that takes a while to fetch, and so for a time
+// when there is nothing else to do. Beyond a page it would not pay.
+func (p *Producer) PrepareLong(n int) {
+	if offset, end := p.span(p.at.data, n); n > eagerly && n <= Page && int(end-p.read.data) <= len(p.data) {
+		order.Own(unsafe.Pointer(&p.data[offset]), n)
+	}
+}
+
 // PrepareBurst starts to fetch the lines for one of several frames of n bytes that
 // will follow. It is a few ahead, out of reach of the consumer's polling.
 func (p *Producer) PrepareBurst(n int) {

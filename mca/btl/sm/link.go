@@ -33,6 +33,8 @@ type link struct {
 	unfenced bool // it is in m.unfenced
 	fence    order.Fence
 	rank     int
+	// unprepared is the length of the last body, until room for another is fetched.
+	unprepared int
 
 	writer  memcopy.Writer
 	m       *module
@@ -154,6 +156,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	room, ok := l.Claim(len(body))
 	if ok {
 		l.writer.Copy(room, body)
+		l.unprepared = len(body)
 		if l.Commit(h, more); more && !l.shared {
 			l.out.PrepareBurst(len(body))
 		}
@@ -165,6 +168,10 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	in := l.in
 	if in == nil {
 		return -1
+	}
+	if l.unprepared > 0 && polls > 0 && !in.Ready() {
+		l.out.PrepareLong(l.unprepared)
+		l.unprepared = 0
 	}
 	body := in.Expect(ring.Header(h), len(dst), polls)
 	if body == nil {
