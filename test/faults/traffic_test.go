@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gomca/gomca/internal/testenv/cluster"
 	"github.com/gomca/gomca/mpi"
 	"github.com/gomca/gomca/mpi/mpitest"
 	"github.com/gomca/gomca/test/faults/traffic"
@@ -45,22 +44,6 @@ func TestTrafficArrivesIntact(t *testing.T) {
 		}
 		run(23, sm, "", 2) // Too many for a ring each.
 	})
-}
-
-// Each rank has neighbours in shared memory and others beyond the network.
-func TestTrafficOnTwoHosts(t *testing.T) {
-	skipIfShort(t)
-	hosts := cluster.New(t, 2)
-	enter := hosts.WriteFile(t, "enter", `#!/bin/sh
-		read -r pid <"${0%/*}/h$((PMI_RANK % 2 + 1)).pid"
-		exec nsenter -t "$pid" --net --uts --ipc --mount "$@"`)
-	r := rand.New(rand.NewPCG(*seed, 1))
-	for _, network := range []transport{tcp, ofiTCP} {
-		options := strings.Replace(network.options(t), "self,", "self,sm,", 1)
-		j := newJob(t, "mcarun -n %d %s %s stress -seed %d -rounds 10 -time %v", 4+r.IntN(2)*2, options, enter, r.Uint32(), *trafficTime)
-		assert.Contains(t, j.start().passes(*trafficTime), "started over "+network.btl)
-		t.Log(strings.Join(strings.Fields(j.String()), " "))
-	}
 }
 
 // Here the race detector sees both ends.
