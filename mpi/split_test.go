@@ -44,7 +44,7 @@ func TestSplitOrdersEachColorByKey(t *testing.T) {
 	mpitest.Run(t, ranks, func(ctx context.Context, world *mpi.Comm) error {
 		for seed := range 20 {
 			c, want := world, counting(0, ranks)
-			for depth := 0; depth < 2; depth++ {
+			for depth := range 2 {
 				all := wishes.Example(2*seed + depth)
 				mine := all[world.Rank()]
 				part, err := c.Split(ctx, mine.Color, mine.Key)
@@ -53,7 +53,7 @@ func TestSplitOrdersEachColorByKey(t *testing.T) {
 					require.Nil(t, part)
 					break
 				}
-				defer part.Close() //nolint:revive // they are all to be open at once
+				defer part.Close()
 				want = slices.DeleteFunc(want, func(rank int) bool { return all[rank].Color != mine.Color })
 				slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(all[a].Key, all[b].Key) })
 				require.Equal(t, want, members(ctx, t, part))
@@ -144,12 +144,12 @@ func TestClosedCommunicatorRefusesCallsAndFinishesRequests(t *testing.T) {
 
 func TestClosedCommunicatorsHoldNothing(t *testing.T) {
 	descriptors := func() int {
-		open, err := os.ReadDir("/proc/self/fd")
-		assert.NoError(t, err)
+		open, _ := os.ReadDir("/proc/self/fd")
 		return len(open)
 	}
 	mpitest.Run(t, 3, func(ctx context.Context, world *mpi.Comm) error {
 		before := descriptors()
+		require.Positive(t, before)
 		for range 300 {
 			c, err := world.Dup(ctx)
 			require.NoError(t, err)

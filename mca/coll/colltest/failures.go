@@ -22,6 +22,7 @@ type call func(ctx context.Context, c *mpi.Comm) error
 func failureRules() map[string]rule {
 	return map[string]rule{
 		"ranks that disagree are told both sides":     disagreementsAreReported,
+		"a rank that disagrees spoils no data":        dissentSpoilsNothing,
 		"a barrier waits for the last rank":           barrierWaits,
 		"a rank that withdraws fails the others":      withdrawalsAreReported,
 		"a dead rank fails the others":                deathsAreReported,
@@ -153,6 +154,28 @@ func disagreementsAreReported(t *testing.T, opts []mpi.Option) {
 			}
 			if !strings.Contains(next.Error(), d.sides[0]) || !strings.Contains(next.Error(), d.sides[1]) {
 				return fmt.Errorf("%q are not both in: %w", d.sides, next)
+			}
+			return nil
+		})
+	})
+}
+
+// dissentSpoilsNothing has rank 1 broadcast something else while the data of rank 0 is
+// on its way to the rest.
+func dissentSpoilsNothing(t *testing.T, opts []mpi.Option) {
+	lengths := []int{1, 100, 1000, 3000}
+	sizes(t, opts, func(ctx context.Context, world *mpi.Comm) error {
+		return onDups(ctx, world, len(lengths), func(i int, c *mpi.Comm) error {
+			time.Sleep(time.Duration(min(c.Rank(), 2)) * 20 * time.Millisecond)
+			buf, root := slices.Repeat([]byte{byte(c.Rank())}, 2000), 0
+			if c.Rank() == 1 {
+				buf, root = slices.Repeat([]byte{1}, lengths[i]), 1
+			}
+			if mpi.Bcast(ctx, c, buf, root) == nil && slices.ContainsFunc(buf, func(b byte) bool { return int(b) != root }) {
+				return errWrong
+			}
+			if err := mpi.Barrier(ctx, c); !errors.As(err, new(*mpi.MismatchError)) {
+				return fmt.Errorf("the next call gave %v", err) //nolint:errorlint // it may be nil
 			}
 			return nil
 		})

@@ -52,7 +52,7 @@ func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
 	if b.ranks == 2 {
 		b.decks = new([2]deck)
 		b.decks[0].deal(b.slotsAt, slots, apart, b.circle)
-		b.decks[1].deal(b.circleAt, longCells, longCell, b.circle)
+		b.decks[1].deal(b.circlesAt, longCells, longCell, b.circle)
 	}
 	return b
 }
@@ -84,7 +84,8 @@ func (b *board) begin(s *step, n, writer int) {
 	s.end = b.position
 }
 
-// nextInCircle puts the rooms of a step side by side, so that few pages hold them.
+// nextInCircle places a step of more than two ranks. Each writes only in its own slots
+// and circle, so one that disagrees about the length cannot spoil the others' posts.
 func (b *board) nextInCircle(s *step, n int) {
 	s.slot, s.slotStride = b.slotsAt+int(b.steps%slots)*b.ranks*apart, apart
 	s.data, s.stride = s.slot+8, apart
@@ -94,7 +95,7 @@ func (b *board) nextInCircle(s *step, n int) {
 			b.position += b.circle - offset
 			offset = 0
 		}
-		s.data, s.stride = b.circleAt+offset*b.ranks, roundUp(n, apart)
+		s.data, s.stride = b.circlesAt+offset, b.circle
 	}
 	b.position += roundUp(max(n, b.circle/slots), apart)
 	s.needs = b.position - b.circle

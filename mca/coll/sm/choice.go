@@ -23,7 +23,7 @@ const (
 	long = 16 << 10
 	// A choice holds for at most longestHold more calls, which move less than holdBytes.
 	longestHold = 7
-	holdBytes   = 512 << 10
+	holdBytes   = 16 << 20
 )
 
 // rival returns the way that may beat the ring, or else that.

@@ -6,8 +6,8 @@ import (
 )
 
 // A segment starts out zero. It is a header, a control block for each rank, the
-// slots, and then the circle of data; a pair of ranks has its decks in place of
-// those two. What different ranks write lies two cache lines apart, since some
+// slots, and then each rank's circle of data; a pair of ranks has its decks in place
+// of those two. What different ranks write lies two cache lines apart, since some
 // processors fetch pairs.
 const (
 	line  = 64
@@ -31,11 +31,11 @@ const (
 // layout is the same on all the ranks of a segment.
 type layout struct {
 	ranks       int
-	circle      int // each rank's share of it, a power of two
+	circle      int // a power of two
 	waiterWords int
 	control     int // the length of a control block
 	slotsAt     int
-	circleAt    int
+	circlesAt    int
 	size        int
 }
 
@@ -46,17 +46,17 @@ func layoutFor(ranks int) layout {
 	}
 	l.control = waitersAt + roundUp(8*l.waiterWords, apart)
 	l.slotsAt = header + ranks*l.control
-	l.circleAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
-	l.size = l.circleAt + ranks*l.circle
+	l.circlesAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
+	l.size = l.circlesAt + ranks*l.circle
 	if ranks == 2 {
-		l.size = l.circleAt + longCells*longCell
+		l.size = l.circlesAt + longCells*longCell
 	}
 	return l
 }
 
 func roundUp(n, powerOfTwo int) int { return (n + powerOfTwo - 1) &^ (powerOfTwo - 1) }
 
-// longestStep leaves room in the circle for two steps under way, a gap at its end,
+// longestStep leaves room in a circle for two steps under way, a gap at its end,
 // and what the readers have finished with and not yet said so.
 func (l *layout) longestStep() int { return l.circle / 4 }
 

@@ -115,8 +115,12 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 
 	d.put(me, cell{at: c.at})
 	coll.Copy(ownInto, own)
-	if err := b.wait(ctx, writer, goal{wordAt(b.mem, c.at), stamp, 1}); err != nil {
-		return err
+	if posted := (goal{wordAt(b.mem, c.at), stamp, 1}); !posted.reached() {
+		if err := b.wait(ctx, writer, posted); err != nil {
+			return err
+		}
+	} else if next := d.next(writer); next.needs == 0 { // The writer is ahead, and may be by more.
+		order.Fetch(pointerAt(b.mem, next.at), line)
 	}
 	b.fetch(c.at+skip, n)
 	switch in := b.mem[c.at+skip:][:n]; {

@@ -32,7 +32,7 @@ func (d *direct) run(ctx context.Context, s *stage, call *coll.Call, f *flow, ma
 	if f.folds {
 		reduced, complete = d.reduce(b, call, mine, shares.Offset(b.me), !f.lanes)
 	} else {
-		complete = d.deliver(b, f)
+		complete = d.deliver(b, f, mapped)
 	}
 	order.Release64(b.touching(b.me), 0)
 
@@ -119,18 +119,22 @@ func (d *direct) reduce(b *board, call *coll.Call, mine []byte, offset int, deli
 }
 
 // deliver copies this rank's block, or its block for each, into every Dst.
-func (d *direct) deliver(b *board, f *flow) bool {
+func (d *direct) deliver(b *board, f *flow, mapped bool) bool {
 	if !f.gathers { // It is a broadcast in a pair.
 		return !f.posts || b.copy(1-b.me, f.whole, d.peers[1-b.me].dst, 0, true)
 	}
 	offset, own := f.into.Offset(b.me), f.into.At(b.me)
-	for at := 0; at < len(own); at += calledPiece {
+	size := calledPiece
+	if mapped {
+		size = mappedPiece
+	}
+	for at := 0; at < len(own); at += size {
 		for i := 1; i <= b.ranks; i++ {
 			rank, block := (b.me+i)%b.ranks, f.whole
 			if f.lanes {
 				block = f.src.At(rank)
 			}
-			piece := coll.Piece(block, at, calledPiece)
+			piece := coll.Piece(block, at, size)
 			if rank == b.me {
 				coll.Copy(own[at:], piece)
 			} else if !b.copy(rank, piece, d.peers[rank].dst, offset+at, true) {

@@ -4,9 +4,8 @@
 //
 // At their first collective the ranks of a host map one nameless segment, in which
 // each has a ring that it alone writes and all the others read. A rank reduces
-// straight out of the others' rings. Long data may instead go between the ranks'
-// own buffers: always if all are from Alloc, and otherwise by system calls when
-// that measures faster.
+// straight out of the others' rings. When that measures faster, long data instead
+// goes between the ranks' own buffers, by system calls unless they are from Alloc.
 //
 // If any of the ranks cannot map the segment, or reaches another by a transport
 // that is not through memory, their calls are passed down.
