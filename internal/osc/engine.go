@@ -135,6 +135,7 @@ func (w *Window) await(ctx context.Context, what string, rank int, ready func() 
 			err = nil
 			break
 		} else if err != nil {
+			x.watch() // The program may never wait long enough for an audit.
 			break
 		}
 	}
@@ -164,16 +165,21 @@ func take[T any](pool *[]*T) *T {
 	return x
 }
 
+// watch makes sure that the waiter cannot wait for a dead rank.
+func (x *waiter) watch() {
+	if x.rank != pml.Any {
+		x.window.peers[x.rank].Watch()
+		return
+	}
+	for _, p := range x.window.peers {
+		p.Watch()
+	}
+}
+
 func (e *Engine) audit() {
 	for _, x := range e.waiters {
-		switch x.audits++; {
-		case x.audits < 2:
-		case x.rank == pml.Any:
-			for _, p := range x.window.peers {
-				p.Watch()
-			}
-		default:
-			x.window.peers[x.rank].Watch()
+		if x.audits++; x.audits >= 2 {
+			x.watch()
 		}
 	}
 	for _, w := range e.windows {

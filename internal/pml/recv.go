@@ -276,8 +276,7 @@ func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
 		c.e.ep.Poll()
 	}
 	if found = r.state != probing; !found {
-		r.watch()
-		r.withdraw(nil)
+		r.giveUp(nil)
 	}
 	status, err = r.collect()
 	return status, found && err == nil, err

@@ -159,12 +159,19 @@ func (r *request) withdraw(cause error) {
 	}
 }
 
+// giveUp is withdraw at the program's wish. One that tries again and again may never
+// wait long enough for an audit, and must learn of a death all the same.
+func (r *request) giveUp(cause error) {
+	r.watch()
+	r.withdraw(cause)
+}
+
 // block is the rest of a blocking call.
 func (e *Engine) block(ctx context.Context, r *request) (Status, error) {
 	if r.state != finished {
 		r.pins++
 		if err := e.wait(ctx, &r.event); err != nil {
-			r.withdraw(err)
+			r.giveUp(err)
 			_ = e.wait(context.Background(), &r.event) // Closing the endpoint ends it too.
 		}
 		r.pins--

@@ -104,8 +104,8 @@ func (h Request) Cancel() {
 	}
 	h.e.ep.Lock()
 	defer h.e.ep.Unlock()
-	if r := h.lookup(); r != nil {
-		r.withdraw(ErrCanceled)
+	if h.pending() {
+		h.lookup().giveUp(ErrCanceled)
 	}
 }
 

@@ -1,0 +1,60 @@
+package mpi_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gomca/gomca/mpi"
+	"github.com/gomca/gomca/mpi/mpitest"
+)
+
+// eventually bounds a wait that only a fault makes long.
+func eventually(ctx context.Context, t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func TestImpatientCallsLearnOfALoss(t *testing.T) {
+	for name, call := range map[string]func(context.Context, *mpi.Comm, *mpi.Window[int]) error{
+		"Recv": func(ctx context.Context, c *mpi.Comm, _ *mpi.Window[int]) error {
+			_, err := mpi.Recv[int](ctx, c, nil, mpi.AnySource, 0)
+			return err
+		},
+		"Cancel": func(ctx context.Context, c *mpi.Comm, _ *mpi.Window[int]) error {
+			req := mpi.Irecv[int](c, nil, 1, 0)
+			<-ctx.Done()
+			req.Cancel()
+			_, err := req.Wait(context.WithoutCancel(ctx))
+			return err
+		},
+		"WaitNotification": func(ctx context.Context, _ *mpi.Comm, w *mpi.Window[int]) error {
+			_, err := w.WaitNotification(ctx)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+				defer c.Leave()
+				w, err := mpi.NewWindow[int](ctx, c, 1)
+				require.NoError(t, err)
+				defer w.Close()
+				if c.Rank() == 1 {
+					awaitCue(ctx, t, c)
+					return nil
+				}
+				cue(ctx, t, c)
+				for ctx := eventually(ctx, t); ctx.Err() == nil && !errors.As(err, new(*mpi.PeerError)); {
+					err = call(briefly(ctx, t), c, w)
+				}
+				assert.ErrorAs(t, err, new(*mpi.PeerError))
+				return nil
+			})
+		})
+	}
+}
