@@ -58,3 +58,32 @@ func TestImpatientCallsLearnOfALoss(t *testing.T) {
 		})
 	}
 }
+
+func TestSendrecvEndsWithItsSource(t *testing.T) {
+	over := make(chan struct{})
+	mpitest.Run(t, 3, func(ctx context.Context, c *mpi.Comm) error {
+		defer c.Leave()
+		switch c.Rank() {
+		case 0:
+			defer close(over)
+			_, err := mpi.Sendrecv(eventually(ctx, t), c, noise(1, long), 2, 0, nil, 1, 0)
+			lost, ok := errors.AsType[*mpi.PeerError](err)
+			require.True(t, ok, "got %v", err)
+			assert.Equal(t, 1, lost.Rank)
+		case 2:
+			<-over
+		}
+		return nil
+	})
+}
+
+func TestSendrecvTellsWhetherItReceived(t *testing.T) {
+	mpitest.Run(t, 1, func(ctx context.Context, c *mpi.Comm) error {
+		for _, size := range []int{0, long} {
+			status, err := mpi.Sendrecv(briefly(ctx, t), c, noise(1, size), 0, 1, nil, 0, 0)
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.Equal(t, mpi.NullRank, status.Source)
+		}
+		return nil
+	})
+}

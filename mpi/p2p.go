@@ -80,6 +80,9 @@ func (*newSlice[T]) Filled([]byte) {}
 
 // Sendrecv sends one message and receives another at once, so that ranks can
 // exchange or shift data without deadlock. The buffers must not overlap.
+//
+// If ctx ends or either rank is lost, one half may have taken effect. The status
+// has the source [NullRank] if no message was received.
 func Sendrecv[T any](ctx context.Context, c *Comm, send []T, dest, sendTag int, recv []T, source, recvTag int) (Status, error) {
 	out := &pml.Op{Data: datatype.Bytes(send), Type: datatype.Of[T](), Rank: dest, Tag: sendTag}
 	in := &pml.Op{Data: datatype.Bytes(recv), Type: datatype.Of[T](), Rank: source, Tag: recvTag}

@@ -2,6 +2,7 @@ package pml
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/gomca/gomca/internal/datatype"
@@ -82,32 +83,53 @@ func (c *Comm) Irecv(op *Op) Request {
 	return handle
 }
 
-// Sendrecv sends and receives at once. If one fails, the other is withdrawn
-// unless it has been matched.
+// Sendrecv sends and receives at once. If ctx ends or either peer is lost, whichever
+// half is unmatched is withdrawn. The source is Null if no message was taken.
 func (c *Comm) Sendrecv(ctx context.Context, send, recv *Op) (Status, error) {
-	if err := ctx.Err(); err != nil {
-		return Status{}, err
+	c.e.ep.Lock()
+	status, unsent, unreceived := c.sendrecv(ctx, send, recv)
+	c.e.ep.Unlock()
+	if unreceived == nil {
+		return status, unsent
 	}
-	e := c.e
-	e.ep.Lock()
-	defer e.ep.Unlock()
+	if !errors.As(unreceived, new(*TruncatedError)) && !errors.As(unreceived, new(*TypeError)) {
+		status = Status{Source: Null, Tag: Any}
+	}
+	return status, unreceived
+}
+
+func (c *Comm) sendrecv(ctx context.Context, send, recv *Op) (status Status, unsent, unreceived error) {
+	if err := ctx.Err(); err != nil {
+		return Status{}, err, err
+	}
 	if err := c.check(recv, true); err != nil {
-		return Status{}, err
+		return Status{}, err, err
 	}
 	if c.sendNow(send, false) {
-		return c.recv(ctx, recv)
+		status, unreceived = c.recv(ctx, recv)
+		return status, nil, unreceived
 	}
 	out := c.startSend(send)
 	if out.err != nil {
-		return out.collect()
+		_, err := out.collect()
+		return Status{}, err, err
 	}
 	in := c.startRecv(recv)
-	if _, err := e.block(ctx, out); err != nil {
-		in.withdraw(err)
-		status, _ := e.block(ctx, in)
-		return status, err
+	in.rare, in.partner = true, out
+	in.tellPartner()
+	_, unsent = c.e.block(ctx, out)
+	if in.partner = nil; unsent != nil {
+		in.giveUp(unsent)
 	}
-	return e.block(ctx, in)
+	status, unreceived = c.e.block(ctx, in)
+	return status, unsent, unreceived
+}
+
+// tellPartner withdraws the send of a Sendrecv whose receive has met a loss.
+func (r *request) tellPartner() {
+	if r.partner != nil && r.err != nil && errors.As(r.err, new(*btl.PeerError)) {
+		r.partner.withdraw(r.err)
+	}
 }
 
 func (c *Comm) startRecv(op *Op) *request {

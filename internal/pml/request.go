@@ -60,7 +60,8 @@ type request struct {
 
 // extras is what few requests need.
 type extras struct {
-	cause    error // why an offer was recalled
+	cause    error    // why an offer was recalled
+	partner  *request // the send of a Sendrecv
 	watchers []*btl.Event
 	done     chan struct{}
 	cancel   context.CancelCauseFunc
@@ -129,6 +130,7 @@ func (r *request) signal() {
 		for _, ev := range r.watchers {
 			r.e.ep.Signal(ev)
 		}
+		r.tellPartner()
 	}
 }
 

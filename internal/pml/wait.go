@@ -104,8 +104,8 @@ func (h Request) Cancel() {
 	}
 	h.e.ep.Lock()
 	defer h.e.ep.Unlock()
-	if h.pending() {
-		h.lookup().giveUp(ErrCanceled)
+	if r := h.lookup(); r != nil {
+		r.giveUp(ErrCanceled)
 	}
 }
 
