@@ -87,3 +87,19 @@ func TestSendrecvTellsWhetherItReceived(t *testing.T) {
 		return nil
 	})
 }
+
+func TestLossDuringAWildcardReceiveIsReportedOnce(t *testing.T) {
+	left := make(chan struct{})
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		defer c.Leave()
+		<-left
+		_, _, err := mpi.RecvSlice[byte](ctx, c, mpi.AnySource, 0)
+		require.ErrorAs(t, err, new(*mpi.PeerError))
+		_, _, err = mpi.Iprobe(c, mpi.AnySource, 0)
+		assert.NoError(t, err)
+	}, func(_ context.Context, c *mpi.Comm) {
+		defer close(left)
+		mpi.Isend(c, noise(1, long), 0, 0)
+		c.Leave()
+	}, mpi.Set("btl_base_large_copy", "ring"))
+}

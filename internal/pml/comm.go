@@ -28,7 +28,8 @@ type Comm struct {
 	err     error
 	id      uint32
 	rank    int
-	deaths  []int // members whose loss no receive from Any has reported
+	deaths  []int     // members whose loss no receive from Any has reported
+	mourned *btl.Peer // the last whose loss ended a matched receive from Any
 	onTold  func(source int, body []byte)
 	told    []toldFrame // came before onTold was set
 

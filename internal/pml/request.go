@@ -113,6 +113,9 @@ func (r *request) explain(err error) error {
 	case errors.Is(err, btl.ErrRefused):
 		return ErrUnwanted
 	case r.comm.members[r.rank].Err() != nil:
+		if r.state == receiving && r.node.key.source() == anySource {
+			r.comm.mourned = r.comm.members[r.rank].Peer
+		}
 		return r.comm.lost(r.rank)
 	}
 	return err

@@ -98,7 +98,7 @@ func (e *Engine) onFail(p *btl.Peer, err error) {
 	}
 	for c, r := range oldest {
 		switch rank := slices.IndexFunc(c.members, func(m member) bool { return m.Peer == p }); {
-		case rank < 0:
+		case rank < 0 || c.mourned == p:
 		case r != nil:
 			r.withdraw(c.lost(rank))
 		default:
