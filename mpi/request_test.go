@@ -241,3 +241,15 @@ func TestNoMessageOvertakesOneThatIsLostWithItsSender(t *testing.T) {
 		require.NoError(t, mpi.Send(ctx, c, []int{3}, 0, 0))
 	})
 }
+
+func TestCloseEndsAProbe(t *testing.T) {
+	mpitest.Run(t, 1, func(ctx context.Context, world *mpi.Comm) error {
+		c, err := world.Dup(ctx)
+		require.NoError(t, err)
+		closed := make(chan error)
+		time.AfterFunc(20*time.Millisecond, func() { closed <- c.Close() })
+		_, err = mpi.Probe(eventually(ctx, t), c, 0, 0)
+		assert.ErrorIs(t, err, mpi.ErrClosed)
+		return <-closed
+	})
+}

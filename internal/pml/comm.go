@@ -112,7 +112,7 @@ func (c *Comm) Size() int { return len(c.members) }
 func (c *Comm) Peer(rank int) *btl.Peer { return c.members[rank].Peer }
 
 // Free makes later calls fail, and discards unmatched messages, now and as they
-// come. Requests under way run to their end.
+// come, so probes fail too. Other requests under way run to their end.
 func (c *Comm) Free() error {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
@@ -141,6 +141,11 @@ func (c *Comm) retire(err error) {
 	c.err = err
 	delete(c.e.comms, c.id)
 	c.e.waiting.discard(func(m *message) bool { return m.key().comm() == c.id })
+	for _, r := range slices.Clone(c.e.probes) {
+		if r.comm == c {
+			r.withdraw(err)
+		}
+	}
 }
 
 // Tell sends a member a note of at most [btl.MinBody] bytes. It is ordered with
