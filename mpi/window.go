@@ -47,10 +47,11 @@ func NewWindow[T any](ctx context.Context, c *Comm, n int) (*Window[T], error) {
 	}
 	handles, err := exchangeCards(ctx, c, mine, t.Name, failure)
 	if err == nil {
-		err = core.Bind(ctx, handles)
+		core.Bind(handles)
+		err = Barrier(ctx, c)
 	}
 	if err == nil {
-		err = Barrier(ctx, c)
+		err = core.Map()
 	}
 	if err != nil {
 		if core != nil {

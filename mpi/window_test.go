@@ -380,3 +380,49 @@ func TestWindowTellsEveryFlushOfALostAccess(t *testing.T) {
 		return nil
 	})
 }
+
+// fuse is a context that ends when it has been asked so many times.
+type fuse struct {
+	context.Context //nolint:containedctx // it is one
+	cancel          context.CancelFunc
+	left            atomic.Int32
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		f.cancel()
+	}
+	return f.Context.Err()
+}
+
+func TestWindowThatOneRankGivesUpHangsNoOther(t *testing.T) {
+	for asked := range int32(4) {
+		returned := make(chan struct{})
+		mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+			defer c.Leave()
+			ctx = eventually(ctx, t)
+			require.NoError(t, mpi.Barrier(ctx, c))
+			if c.Rank() == 0 {
+				f := &fuse{}
+				f.left.Store(1 + asked/2)
+				f.Context, f.cancel = context.WithCancel(ctx)
+				defer f.cancel()
+				ctx = f
+			}
+			if c.Rank() == int(asked%2) {
+				time.Sleep(2 * time.Millisecond)
+			}
+			w, err := mpi.NewWindow[int](ctx, c, 1)
+			if err == nil {
+				defer w.Close()
+			}
+			if c.Rank() == 0 {
+				<-returned
+				return nil
+			}
+			close(returned)
+			assert.NoError(t, ctx.Err(), "asked %d: %v", asked, err)
+			return nil
+		}, mpi.Set("btl_base_spin_time", "0"))
+	}
+}

@@ -62,7 +62,7 @@ type target struct {
 }
 
 // NewWindow allocates this rank's part, of n elements. The window is of no use
-// until every rank has called Bind.
+// until Bind and Map.
 func (e *Engine) NewWindow(c *pml.Comm, t *datatype.Type, n int) (*Window, error) {
 	if t.Err != nil {
 		return nil, t.Err
@@ -108,21 +108,32 @@ func (w *Window) attach(rank int, block []byte, size int) {
 // Handle returns what the other ranks need for Bind.
 func (w *Window) Handle() btl.Handle { return w.region.Handle() }
 
-// Bind gives the window every rank's handle, and maps the parts that it can.
-func (w *Window) Bind(ctx context.Context, handles []btl.Handle) error {
+// Bind gives the window every rank's handle, and shows this rank's part to those
+// that may map it.
+func (w *Window) Bind(handles []btl.Handle) {
 	w.e.ep.Lock()
 	defer w.e.ep.Unlock()
-	var nearby []int
 	for rank, p := range w.peers {
-		w.targets[rank].region = handles[rank]
-		if rank != w.rank && p.Limits().Memory {
+		if w.targets[rank].region = handles[rank]; w.nearby(rank) {
 			// The peer maps the segment when it is told of it, so before it hears this.
 			where, _ := p.Expose(w.block)
 			w.tell(rank, verbShare, where.Address, 0)
-			nearby = append(nearby, rank)
 		}
 	}
-	for _, rank := range nearby {
+}
+
+func (w *Window) nearby(rank int) bool { return rank != w.rank && w.peers[rank].Limits().Memory }
+
+// Map maps the parts that it can. Every rank has called Bind, so all that it waits
+// for is on its way.
+func (w *Window) Map() error {
+	w.e.ep.Lock()
+	defer w.e.ep.Unlock()
+	ctx := context.Background()
+	for rank := range w.targets {
+		if !w.nearby(rank) {
+			continue
+		}
 		t := &w.targets[rank]
 		if err := w.await(ctx, "the memory of", rank, func() bool { return t.address != 0 }); err != nil {
 			return err
