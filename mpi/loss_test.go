@@ -103,3 +103,28 @@ func TestLossDuringAWildcardReceiveIsReportedOnce(t *testing.T) {
 		c.Leave()
 	}, mpi.Set("btl_base_large_copy", "ring"))
 }
+
+func TestNothingIsReadFromARankThatHasLeft(t *testing.T) {
+	left := make(chan struct{})
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		defer c.Leave()
+		_, err := mpi.Probe(ctx, c, 1, 0)
+		require.NoError(t, err)
+		cue(ctx, t, c)
+		<-left
+		_, _, err = mpi.RecvSlice[byte](ctx, c, 1, 0)
+		assert.ErrorAs(t, err, new(*mpi.PeerError))
+	}, func(ctx context.Context, c *mpi.Comm) {
+		defer close(left)
+		data, err := mpi.Alloc[byte](c, long)
+		require.NoError(t, err)
+		copy(data, noise(1, long))
+		req := mpi.Isend(c, data, 0, 0)
+		awaitCue(ctx, t, c)
+		c.Leave()
+		_, err = req.Wait(ctx)
+		require.ErrorIs(t, err, mpi.ErrClosed)
+		clear(data)
+		require.NoError(t, mpi.Free(c, data))
+	}, mpi.Set("btl_base_large_copy", "single"))
+}

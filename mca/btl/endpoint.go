@@ -207,6 +207,9 @@ func (e *Endpoint) Close(ctx context.Context) error {
 	}
 	e.closed = true
 	for rank := range e.peers {
+		if l := e.peers[rank].leaver; l != nil {
+			l.Leave()
+		}
 		e.peers[rank].end(ErrClosed)
 	}
 	e.interruptAll()

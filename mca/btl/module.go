@@ -153,6 +153,16 @@ type Copier interface {
 	WritePeer(address uint64, src []byte) error
 }
 
+// Leaver is a link whose peer may copy this rank's memory unasked. It must not
+// trust what it reads once Close has given the program its buffers back.
+type Leaver interface {
+	// Leave is called before that.
+	Leave()
+	// Left reports whether the peer has called Leave. If not, all that this rank
+	// has read so far dates from before.
+	Left() bool
+}
+
 // Sink is how a module reports to the framework.
 type Sink struct{ e *Endpoint }
 

@@ -202,6 +202,7 @@ func (o *opener) start(context.Context) (err error) {
 		}
 		p.owed = -e.pace.creditBatch
 		p.copier, _ = p.link.(Copier)
+		p.leaver, _ = p.link.(Leaver)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {
 			p.rdma = rdma
 		}

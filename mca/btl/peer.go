@@ -32,6 +32,7 @@ type Peer struct {
 	waiting list[queuedOp, *queuedOp]
 	seated  Completion // of the frame that is arriving in the place from an usher
 	copier  Copier
+	leaver  Leaver
 	rdma    RDMA
 	chooser chooser
 	writer  memcopy.Writer // for its memory from Alloc
@@ -301,6 +302,7 @@ func (p *Peer) end(err error) {
 		return
 	}
 	p.err, p.link, p.express, p.out, p.copier, p.rdma = err, noLink{}, noLink{}, noLink{}, nil, nil
+	p.leaver = nil
 	for p.frames.head != nil {
 		p.finish(p.frames.head, err)
 	}

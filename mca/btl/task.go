@@ -166,6 +166,8 @@ func (k *task) fallBack() {
 func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	var err error
 	switch theirs := p.resolve(address, len(local)); {
+	case write && p.left():
+		return false
 	case theirs != nil && write:
 		p.writer.Copy(theirs, local)
 	case theirs != nil:
@@ -180,5 +182,7 @@ func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	if err != nil {
 		p.copier = nil
 	}
-	return err == nil
+	return err == nil && (write || !p.left())
 }
+
+func (p *Peer) left() bool { return p.leaver != nil && p.leaver.Left() }

@@ -19,7 +19,8 @@ type header struct {
 	magic uint64
 	peers uint64        // the number that the layout is for
 	taken atomic.Uint32 // how many senders have asked for a ring of the pool
-	_     [128 - 20]byte
+	left  atomic.Uint32 // set once the owner has closed
+	_     [128 - 24]byte
 	// asleep is set by the owner, which then looks at its rings once more. A
 	// sender publishes its frame and then loads it, so at least one of the two
 	// sees the other. The sender that clears it rings the bell.

@@ -2,6 +2,7 @@ package sm
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -46,7 +47,8 @@ type link struct {
 
 	process process
 	probed  bool
-	refusal error // why single copy is off
+	copied  atomic.Uint32 // scratch for Left
+	refusal error         // why single copy is off
 }
 
 func (l *link) useRing(i int) {
