@@ -28,13 +28,15 @@ type Contest struct {
 	trying int     // those whose cost is yet to come
 	trial  float64 // the least cost among them
 	waste  float64 // what they cost beyond the best way
-	since  int     // jobs since the last trial
+	trials int
+	since  int // jobs since the last trial
 }
 
 // Pick returns the way for the next job, whose cost must then be noted.
 func (c *Contest) Pick() Way {
 	if c.toTry == 0 && c.trying == 0 && c.trialDue() {
 		c.toTry, c.trial, c.waste, c.since = trialRuns, 0, 0, 0
+		c.trials++
 	}
 	if c.toTry > 0 {
 		c.toTry--
@@ -49,6 +51,9 @@ func (c *Contest) trialDue() bool {
 	best, other := c.cost[c.best], c.cost[1-c.best]
 	if other == 0 {
 		return best != 0 && c.since >= trialRuns
+	}
+	if c.trials == 1 && c.best == 1 { // Way 0 lost, but it had found everything cold.
+		return c.since >= 2*trialRuns
 	}
 	// The best way has got slower than the other was, or it is time to look.
 	return margin*other < best && c.since >= trialRuns ||

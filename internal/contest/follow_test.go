@@ -26,3 +26,12 @@ func TestFollowsCostsThatChange(t *testing.T) {
 		assert.InEpsilon(t, jobs*min(costs[0], costs[1]), spent, 0.05, "costs %v", costs)
 	}
 }
+
+func TestAColdStartDoesNotDecide(t *testing.T) {
+	var c Contest
+	for job := range 20 {
+		w := c.Pick()
+		c.Note(w, [2]float64{1, 2}[w]+float64(max(40-10*job, 0)))
+	}
+	assert.Equal(t, Way(0), c.Best())
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 )
 
@@ -36,4 +37,17 @@ func TestAgreesWithCopy(t *testing.T) {
 			require.True(t, bytes.Equal(want, got))
 		}
 	})
+}
+
+func TestPopulateEndsFreshnessAndKeepsTheBytes(t *testing.T) {
+	mem, err := unix.Mmap(-1, 0, 2*worthAsking, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	defer unix.Munmap(mem)
+	_ = unix.Madvise(mem, unix.MADV_NOHUGEPAGE) // A kernel without huge pages refuses.
+	dst := mem[3:]
+	dst[5000] = 7
+	require.True(t, Fresh(dst))
+	Populate(dst)
+	require.False(t, Fresh(dst))
+	require.EqualValues(t, 7, dst[5000])
 }

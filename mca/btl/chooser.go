@@ -41,6 +41,10 @@ var rivals = [sharings][2]share{
 	bothShared:   {bySender, byHalves},
 }
 
+// takeBack weighs a share in which the receiver reads the sender's buffer: the
+// sender will have to take those lines back when it next writes there.
+const takeBack = 1.3
+
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
@@ -53,6 +57,7 @@ type chooser struct {
 type bet struct {
 	race    *contest.Contest // nil if the transfer is not timed
 	way     contest.Way
+	weight  float64
 	began   time.Duration
 	copying time.Duration // the part spent in our own copy
 }
@@ -70,7 +75,10 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 		c.races[s] = new([64]contest.Contest)
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
-	b.way, b.began = b.race.Pick(), now()
+	b.way, b.weight, b.began = b.race.Pick(), 1, now()
+	if b.way == 1 && s != noneShared {
+		b.weight = takeBack
+	}
 	return rivals[s][b.way]
 }
 
@@ -82,7 +90,7 @@ func (b *bet) favourite() bool { return b.race == nil || b.way == b.race.Best() 
 func (b *bet) settle(c *chooser, n int) {
 	if b.race != nil {
 		end := now()
-		b.race.Note(b.way, float64(max(end-max(b.began, c.lastEnd), b.copying, 1))/float64(n))
+		b.race.Note(b.way, b.weight*float64(max(end-max(b.began, c.lastEnd), b.copying, 1))/float64(n))
 		c.lastEnd = end
 	}
 }

@@ -10,6 +10,8 @@ const (
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
+	// populateStep is short enough for the zeroed pages to stay in the cache.
+	populateStep = 256 << 10
 )
 
 // step is a way to move a range of a transfer.
@@ -125,6 +127,7 @@ func (k *task) retire() int {
 func (k *task) copyDirectly() {
 	t, p := k.t, k.t.peer
 	local := t.buf[k.at:min(k.at+copyStep, k.to)]
+	t.populate(k.at, len(local))
 	if t.bet.race != nil {
 		t.bet.copying -= now()
 	}

@@ -29,6 +29,7 @@ type transfer struct {
 	total   int    // bytes to move; -1 in an offer that has no answer yet
 	left    int
 	led     int // bytes sent as the lead
+	bare    int // how many bytes at the end of buf may have no pages yet
 	audited bool
 
 	registration Registration // of an offer that the peer may read
@@ -146,6 +147,9 @@ func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
 	t := p.e.transfers.start(p, dst[:n], done)
 	t.theirs = ticket.id
 	t.begin(n)
+	if memcopy.Fresh(t.buf) {
+		t.bare = n
+	}
 	switch {
 	case n == 0:
 		t.reportPulled(0)
@@ -295,7 +299,17 @@ func (p *Peer) place(h Header, n int) []byte {
 		p.Fail(errProtocol)
 		return nil
 	}
+	t.populate(int(h.C), n)
 	return t.buf[h.C:][:n]
+}
+
+// populate prepares a fresh receive buffer for n bytes at an offset, a step ahead.
+func (t *transfer) populate(at, n int) {
+	if t.bare > len(t.buf)-at-n {
+		end := min(at+max(n, populateStep), len(t.buf))
+		memcopy.Populate(t.buf[at:end])
+		t.bare = len(t.buf) - end
+	}
 }
 
 // transfer returns the transfer that a frame from the peer names.
