@@ -59,6 +59,9 @@ func (a *Args) Environ(prefix string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if isDescriptor(path) {
+			return nil, &FileError{Path: path, Err: fmt.Errorf("only this process has it open: %w", errReadOnce)}
+		}
 		d, err := readDocument(path, FromTuneFile, prefix)
 		if err != nil {
 			return nil, err
@@ -69,6 +72,11 @@ func (a *Args) Environ(prefix string) ([]string, error) {
 		environ = append(environ, prefix+tuneVariable+strconv.Itoa(i)+"="+path)
 	}
 	return environ, nil
+}
+
+// isDescriptor reports whether a path means something else in each process.
+func isDescriptor(path string) bool {
+	return path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/")
 }
 
 type mcaFlag struct{ args *Args }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,7 +22,10 @@ const (
 	maxNameLen      = 256
 )
 
-var errTooMany = errors.New("more than 10000 settings, the limit for a parameter file")
+var (
+	errTooMany  = errors.New("more than 10000 settings, the limit for a parameter file")
+	errReadOnce = errors.New("each process of a job reads the parameters anew, so save them in a file")
+)
 
 // FileError reports a parameter file that cannot be read or parsed.
 type FileError struct {
@@ -59,8 +63,7 @@ func readDocument(path string, origin Origin, prefix string) (*document, error) 
 	d := newDocument(path, origin, prefix)
 	data, err := readLimited(path)
 	if err != nil {
-		var pathErr *os.PathError
-		if errors.As(err, &pathErr) {
+		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 			err = pathErr.Err
 		}
 		return nil, d.errorAt(0, err)
@@ -68,13 +71,21 @@ func readDocument(path string, origin Origin, prefix string) (*document, error) 
 	return d, d.parse(data)
 }
 
+// readLimited refuses an empty pipe, since another process of the job has most
+// likely taken its text. It does not wait for a pipe to get a writer.
 func readLimited(path string) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
+	if err == nil && len(data) == 0 {
+		if info, err := f.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			return nil, fmt.Errorf("the pipe is empty: %w", errReadOnce)
+		}
+	}
+	return data, err
 }
 
 func (d *document) parse(data []byte) error {

@@ -1,10 +1,12 @@
 package base
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -178,6 +180,7 @@ func TestRefusedSyntaxNamesTheCause(t *testing.T) {
 			"BTL: tcp":           ":1: names are case-sensitive",
 			"a = 1":              ":1: want a table",
 			"a: 1\n b: 2":        ": yaml: line 2",
+			"```yaml\na: 1\n```": ": yaml: found character that cannot start any token (line 1 is a Markdown fence)",
 			"a: ~":               ":1: a: want a text",
 			"a: [[1]]":           ":1: a: want a text",
 			"a: ['x,y', z]":      ":1: a: an item of a list cannot hold a comma",
@@ -244,6 +247,30 @@ func TestUnreadableFiles(t *testing.T) {
 	var failed *LoadError
 	require.ErrorAs(t, load(), &failed, "a dangling link is not an absent file")
 	assert.Len(t, failed.Files, 16)
+}
+
+func TestAPipeServesOneReaderAndFailsTheNext(t *testing.T) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	go func() {
+		defer w.Close()
+		fmt.Fprintln(w, "a_p = piped")
+	}()
+	c := Config{Prefix: DefaultPrefix, Files: []string{}, NoOverrideFile: true, Args: Args{Tune: []string{fmt.Sprint("/dev/fd/", r.Fd())}}}
+	_, err = c.Args.Environ(DefaultPrefix)
+	require.ErrorIs(t, err, errReadOnce, "a launcher cannot pass it on")
+
+	store, err := Load(c)
+	require.NoError(t, err)
+	assert.Equal(t, "piped", store.Scope("a").String("p", "", "").Get())
+	_, err = Load(c)
+	require.ErrorIs(t, err, errReadOnce)
+
+	c.Args.Tune = []string{t.TempDir() + "/fifo"}
+	require.NoError(t, syscall.Mkfifo(c.Args.Tune[0], 0o600))
+	_, err = Load(c)
+	require.ErrorIs(t, err, errReadOnce, "nobody will ever write to it")
 }
 
 func TestQuotedValuesReadBack(t *testing.T) {

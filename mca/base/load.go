@@ -249,8 +249,8 @@ func (l *loader) read(path string, origin Origin, optional bool) *document {
 // addDocument adds a file that outranks all earlier ones of its origin.
 func (s *Store) addDocument(d *document) {
 	for _, setting := range d.settings {
-		if _, early := s.declared[bareName(setting.Name)]; early {
-			s.notify(Notice{fmt.Sprintf("%s is ignored: a file cannot choose the files to read", setting), true})
+		if name, early := s.declared[bareName(setting.Name)]; early {
+			s.notify(Notice{fmt.Sprintf("%s is ignored: a file cannot choose the files to read; set %s_MCA_%s", setting, d.prefix, name), true})
 		}
 	}
 	s.addLayer(d.settings...)

@@ -127,6 +127,21 @@ func TestParamFilesReplacesAllButTheOverrideFile(t *testing.T) {
 	}
 }
 
+func TestAFileThatChoosesFilesIsAFault(t *testing.T) {
+	for _, name := range []string{"mca_base_param_files", "mca_param_files", "mca_base_envar_file_prefix", "opal_mca_base_param_file_prefix"} {
+		for _, file := range []string{"mca-params.conf", "mca-params-override.conf"} {
+			dir := t.TempDir()
+			path := writeFile(t, filepath.Join(dir, file), name+" = other.conf")
+			store, err := Load(Config{Prefix: DefaultPrefix, Environ: []string{"GOMCA_SYSCONFDIR=" + dir}})
+			require.NoError(t, err)
+			notices := store.Notices()
+			require.Len(t, notices, 1)
+			assert.True(t, notices[0].Fault)
+			assert.Contains(t, notices[0].Text, path+":1) is ignored: a file cannot choose the files to read; set GOMCA_MCA_mca_base_")
+		}
+	}
+}
+
 func TestOverriddenUserIsTold(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir+"/mca-params-override.conf", "a_p = 1")

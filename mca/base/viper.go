@@ -35,12 +35,14 @@ func parseStructured(d *document, format, text string) error {
 	return nil
 }
 
-// unseenCause points at a likely cause of a syntax error that an editor hides.
+// unseenCause points at a likely cause of a syntax error that is easy to overlook.
 func unseenCause(format, text string) string {
 	for i, line := range strings.Split(text, "\n") {
 		switch {
 		case strings.ContainsRune(line, '\u00A0'):
 			return fmt.Sprintf(" (line %d holds a no-break space)", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf(" (line %d is a Markdown fence)", i+1)
 		case format[0] == 'y' && strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			return fmt.Sprintf(" (line %d is indented with a tab)", i+1)
 		}
