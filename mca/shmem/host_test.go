@@ -120,6 +120,27 @@ func TestKernelLimitsAreNamed(t *testing.T) {
 	})
 }
 
+func TestACgroupsLimitIsAnErrorNotAKill(t *testing.T) {
+	sandbox.Run(t, "", func() {
+		// A stand-in for the kernel's files, in both versions.
+		require.NoError(t, unix.Mount("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, ""))
+		require.NoError(t, os.Mkdir("/sys/fs/cgroup/memory", 0o700))
+		for _, name := range []string{"memory.max", "memory/memory.limit_in_bytes", "memory/memory.memsw.limit_in_bytes"} {
+			require.NoError(t, os.WriteFile("/sys/fs/cgroup/"+name, []byte("20971520\n"), 0o600))
+		}
+		require.NoError(t, os.WriteFile("/sys/fs/cgroup/memory.swap.max", []byte("0\n"), 0o600))
+		for _, name := range components {
+			m := open(t, registry(t), name)
+			_, err := m.Create("", 24<<20)
+			require.ErrorIs(t, err, unix.ENOMEM, name)
+			require.ErrorContains(t, err, "the cgroup / has 20971520 bytes left", name)
+			require.NoError(t, create(t, m, "", 17<<20).Close())
+		}
+		assert.Empty(t, files(t))
+		assert.Zero(t, sysvSegments())
+	})
+}
+
 // startCreator runs the test again in a role, and waits for its first line.
 func startCreator(t *testing.T, role string, attr *syscall.SysProcAttr) *exec.Cmd {
 	cmd := sandbox.Again(t, role)

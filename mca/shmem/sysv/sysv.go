@@ -50,15 +50,13 @@ const stampSize = 8
 func stampOf(memory []byte) []byte { return memory[len(memory)-stampSize:] }
 
 func (m *module) Create(_ string, size int) (shmem.Descriptor, error) {
-	if err := host.CheckMemory(size); err != nil {
-		return shmem.Descriptor{}, err
-	}
 	id, memory, err := create(signedSize(size + stampSize))
 	if err != nil {
 		return shmem.Descriptor{}, err
 	}
+	err = host.TakeMemory(len(memory), func(offset, n int) error { return unix.Madvise(memory[offset:offset+n], unix.MADV_POPULATE_WRITE) })
 	// Kernels before 5.14 cannot do this, and have only counted the pages as committed.
-	if err := unix.Madvise(memory, unix.MADV_POPULATE_WRITE); err != nil && !errors.Is(err, unix.EINVAL) {
+	if err != nil && !errors.Is(err, unix.EINVAL) {
 		return shmem.Descriptor{}, errors.Join(fmt.Errorf("reserve pages: %w", err), unix.SysvShmDetach(memory))
 	}
 	d := shmem.Descriptor{Size: size, ID: id, Stamp: rand.Uint64()}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -73,12 +74,11 @@ func Prepare(fd int, dir string, size int) (inode uint64, err error) {
 	if free, limited := freeBytes(&fsys); limited && free < size {
 		return 0, noSpace(dir, size, free)
 	}
+	take := inSteps
 	if fsys.Type == unix.TMPFS_MAGIC || fsys.Type == unix.RAMFS_MAGIC {
-		if err := CheckMemory(size); err != nil {
-			return 0, err
-		}
+		take = TakeMemory
 	}
-	switch err := reserve(fd, size); {
+	switch err := take(size, func(offset, n int) error { return reserve(fd, offset, n) }); {
 	case err == nil:
 		return st.Ino, nil
 	case errors.Is(err, unix.ENOSPC) && unix.Ftruncate(fd, 0) == nil && unix.Fstatfs(fd, &fsys) == nil:
@@ -93,25 +93,21 @@ func noSpace(dir string, need, free int) error {
 	return fmt.Errorf("%w: %s has %d bytes free, and %d are needed (%s)", unix.ENOSPC, dir, free, need, remedy)
 }
 
-// reserve allocates in steps, since a signal, such as Go's for preemption, makes
-// some kernels undo the whole call.
-func reserve(fd, size int) error {
-	const step = 4 << 20
-	var zeros []byte
-	for done := 0; done < size; {
-		n := min(step, size-done)
-		err := unix.Fallocate(fd, 0, int64(done), int64(n))
+// reserve allocates n bytes of a file, if need be by writing them.
+func reserve(fd, offset, n int) error {
+	for end := offset + n; offset < end; {
+		n := end - offset
+		err := unix.Fallocate(fd, 0, int64(offset), int64(n))
 		if errors.Is(err, unix.EOPNOTSUPP) {
-			if zeros == nil {
-				zeros = make([]byte, n)
-			}
-			n, err = unix.Pwrite(fd, zeros[:n], int64(done))
+			n, err = unix.Pwrite(fd, zeros()[:n], int64(offset))
 		}
 		if err == nil {
-			done += n
+			offset += n
 		} else if !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
 	return nil
 }
+
+var zeros = sync.OnceValue(func() []byte { return make([]byte, step) })

@@ -3,8 +3,6 @@ package host
 import (
 	"context"
 	"fmt"
-	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -19,27 +17,6 @@ const remedy = "clear or enlarge it, in a container with --shm-size, or select s
 // freeBytes returns the room in a file system, unless it states no size.
 func freeBytes(fsys *unix.Statfs_t) (free int, limited bool) {
 	return int(fsys.Bavail) * int(fsys.Bsize), fsys.Blocks > 0
-}
-
-// CheckMemory refuses a size that the host's memory and swap cannot hold now.
-// Shared memory has no other limit than the out-of-memory killer.
-func CheckMemory(size int) error {
-	if size < 16<<20 {
-		return nil // not worth the time that asking takes
-	}
-	meminfo, _ := os.ReadFile("/proc/meminfo")
-	available := 0
-	for line := range strings.Lines(string(meminfo)) {
-		if name, value, _ := strings.Cut(line, ":"); name == "MemAvailable" || name == "SwapFree" {
-			var kB int
-			_, _ = fmt.Sscan(value, &kB)
-			available += kB << 10
-		}
-	}
-	if available > 0 && size > available {
-		return fmt.Errorf("%w: this host has %d bytes of memory and swap available, and %d are needed", unix.ENOMEM, available, size)
-	}
-	return nil
 }
 
 // CheckDir reports on a directory of segments for "ompi_info --check". The
