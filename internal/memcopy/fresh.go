@@ -16,12 +16,11 @@ import (
 const worthAsking = 2 << 20
 
 // Fresh reports whether dst is long, and seems never to have been written.
-func Fresh(dst []byte) bool {
-	if len(dst) < worthAsking {
-		return false
-	}
+func Fresh(dst []byte) bool { return len(dst) >= worthAsking && lacksPage(dst[len(dst)/2:]) }
+
+func lacksPage(b []byte) bool {
 	var resident byte
-	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&pagesOf(dst[len(dst)/2:])[0])), 1, uintptr(unsafe.Pointer(&resident)))
+	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&pagesOf(b)[0])), 1, uintptr(unsafe.Pointer(&resident)))
 	return errno == 0 && resident&1 == 0
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/btl"
 )
 
@@ -120,6 +121,9 @@ func (c *Comm) run(ctx context.Context, call *Call, m manner) (err error) {
 	c.call = *call
 	if overlap(call.Dst, call.Src) {
 		c.all.separate(&c.call)
+	}
+	if memcopy.Fresh(call.Dst) && (c.all.rank != call.Root || !call.Kind.in(1<<Bcast|1<<Exscan)) {
+		memcopy.Populate(call.Dst)
 	}
 	err = errPanic
 	return c.top.Run(ctx, &c.all, &c.call)
