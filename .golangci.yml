@@ -19,6 +19,9 @@ linters:
     - unconvert
     - usetesting
   settings:
+    errcheck:
+      # These are deferred as Close is, and fail only for a wrong argument.
+      exclude-functions: [github.com/gomca/gomca/mpi.Free, golang.org/x/sys/unix.Munmap]
     nolintlint:
       require-explanation: true
       require-specific: true

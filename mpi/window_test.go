@@ -374,7 +374,7 @@ func TestWindowTellsEveryFlushOfALostAccess(t *testing.T) {
 			err = w.PutNotify(ctx, nil, 1, 0, 0)
 		}
 		if err == nil { // Mostly the loss is not known yet.
-			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError))
+			require.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError))
 			assert.ErrorAs(t, w.FlushAll(ctx), new(*mpi.PeerError), "the second flush")
 		}
 		return nil

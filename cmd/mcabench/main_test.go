@@ -51,14 +51,14 @@ func TestWrongDataIsNoticed(t *testing.T) {
 		}
 		for i := range r.dst {
 			r.dst[i] ^= 1
-			assert.Error(t, r.verify(op), "a wrong byte at %d", i)
+			require.Error(t, r.verify(op), "a wrong byte at %d", i)
 			r.dst[i] ^= 1
 		}
 		r.turn++
-		assert.Error(t, r.verify(op), "the data of the iteration before")
+		require.Error(t, r.verify(op), "the data of the iteration before")
 		r.turn--
 		r.seed++
-		assert.Error(t, r.verify(op), "the data of the sample before")
+		require.Error(t, r.verify(op), "the data of the sample before")
 		return err
 	})
 }

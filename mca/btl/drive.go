@@ -83,12 +83,13 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 			result = displaced
 			break
 		}
+		if events == 0 && !patient {
+			break
+		}
 		if events > 0 {
 			idleSince, patient = 0, true
-		} else if patient {
-			order.Pause()
 		} else {
-			break
+			order.Pause()
 		}
 		if e.wanted.Load() != 0 {
 			e.letIn()

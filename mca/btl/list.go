@@ -6,7 +6,7 @@ type links[T any] struct{ prev, next *T }
 func (l *links[T]) linked() *links[T] { return l }
 
 // The linter cannot see the calls through list's type parameter.
-var _ = []any{new(task).linked, new(transfer).linked, new(parker).linked, new(pooledEvent).linked}
+var _ = []any{new(task).linked, new(transfer).linked, new(parker).linked, new(pooledEvent).linked, new(queuedOp).linked}
 
 // list is a queue that allocates nothing and can drop any member in one step.
 type list[T any, P interface {
