@@ -64,6 +64,7 @@ func TestCollectivesAmongProcesses(t *testing.T) {
 		"a pair, directly":       {"aa", direct},
 		"one host":               {hosts: "aaaaa"},
 		"one host, directly":     {"aaaaa", direct},
+		"as with a core each":    {"aaaa", []string{"btl_base_yield_when_idle", "false", "btl_base_spin_time", "20us"}},
 		"in blocks":              {hosts: "aaaabbb"},
 		"in uneven blocks":       {hosts: "aaabb"},
 		"round-robin":            {hosts: "ababa"},

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/gomca/gomca/internal/testenv"
@@ -387,8 +387,7 @@ func TestGatherPastFourGiB(t *testing.T) {
 		t.Skip("it needs 5 GiB of memory, so it runs with GOMCA_STRICT=1, and without -short or the race detector")
 	}
 	const ranks, block = 6, 1<<32/5 + 1 // The last block starts beyond 2^32.
-	defer debug.FreeOSMemory()
-	source, all := make([]byte, block+ranks), make([]byte, ranks*block)
+	source, all := hugePages(t, block+ranks), hugePages(t, ranks*block)
 	copy(source, noise(0, 100))
 	copy(source[block-100:], noise(1, 100+ranks))
 	mpitest.Run(t, ranks, func(ctx context.Context, c *mpi.Comm) error {
@@ -398,6 +397,15 @@ func TestGatherPastFourGiB(t *testing.T) {
 		assert.Equal(t, source[rank:][:200], all[rank*block:][:200])
 		assert.Equal(t, source[rank+block-200:][:200], all[(rank+1)*block-200:][:200])
 	}
+}
+
+// hugePages spares a test a million page faults, where the kernel allows.
+func hugePages(t *testing.T, n int) []byte {
+	memory, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, unix.Munmap(memory)) })
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	return memory
 }
 
 // counting returns n numbers, from first on.

@@ -23,16 +23,26 @@ const (
 
 	// longestNap bounds the time for which the rank's messages and its context go
 	// unattended.
-	longestNap = 2 * time.Millisecond
+	longestNap = 4 * time.Millisecond
 )
 
 func bellOf(mem []byte) *bell { return (*bell)(pointerAt(mem, bellAt)) }
 
-// nap returns at once if ready does, and may return early.
+// nap waits for a while, or until ready. A ring for the step before does not end it, but a
+// signal does: Go may want the thread.
 func (b *bell) nap(ready func() bool) {
-	if armed := b.Or(1) | 1; !ready() {
-		limit := unix.NsecToTimespec(int64(longestNap))
-		_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(b)), futexWait, uintptr(armed), uintptr(unsafe.Pointer(&limit)), 0, 0)
+	for end := time.Since(epoch) + longestNap; ; {
+		armed, left := b.Or(1)|1, end-time.Since(epoch)
+		if left <= 0 || ready() {
+			return
+		}
+		// Go's scheduler is not told: it would set its monitor thread waking every few
+		// microseconds, in each of the ranks on this core.
+		limit := unix.NsecToTimespec(int64(left))
+		_, _, errno := unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(b)), futexWait, uintptr(armed), uintptr(unsafe.Pointer(&limit)), 0, 0)
+		if errno == unix.EINTR || ready() {
+			return
+		}
 	}
 }
 

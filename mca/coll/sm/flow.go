@@ -18,6 +18,7 @@ type flow struct {
 
 	writer int // the rank that posts, or everyone
 	posts  bool
+	mutual bool // every rank posts, and reads all the others' posts
 	// A flow with lanes has a block in src for each reader. Any other posts whole.
 	lanes bool
 	src   coll.Blocks
@@ -45,12 +46,13 @@ func (f *flow) plan(b *board, call *coll.Call) bool {
 	case coll.Allgatherv:
 		f.gather(b, call, call.Src, slices.Max(call.DstCounts)*call.Type.Size)
 	case coll.Alltoall:
-		*f = flow{longest: len(call.Src) / b.ranks, posts: true, lanes: true, hi: b.ranks, gathers: true}
+		*f = flow{longest: len(call.Src) / b.ranks, posts: true, mutual: true, lanes: true, hi: b.ranks, gathers: true}
 		f.src, f.into = g.Blocks(call.Src, nil, call.Type), g.Blocks(call.Dst, nil, call.Type)
 	case coll.ReduceScatter, coll.ReduceScatterv:
 		f.scatterReduced(b, call, call.Dst, g.Blocks(call.Src, call.SrcCounts, call.Type))
 	case coll.Allreduce:
 		f.reduce(call, true, b.ranks)
+		f.mutual = true
 	case coll.Reduce:
 		f.reduce(call, !isRoot, b.ranks)
 	case coll.Scan:
@@ -89,12 +91,12 @@ func (f *flow) reduce(call *coll.Call, posts bool, operands int) {
 func (f *flow) gather(b *board, call *coll.Call, mine []byte, longest int) {
 	*f = flow{call: call, longest: longest, writer: writerOf(b, call), posts: true, whole: mine, gathers: true}
 	if rooted := call.Kind == coll.Gather || call.Kind == coll.Reduce; !rooted || b.me == call.Root {
-		f.posts, f.hi, f.into = !rooted, b.ranks, b.g.Blocks(call.Dst, call.DstCounts, call.Type)
+		f.posts, f.mutual, f.hi, f.into = !rooted, !rooted, b.ranks, b.g.Blocks(call.Dst, call.DstCounts, call.Type)
 	}
 }
 
 func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Blocks) {
-	*f = flow{call: call, writer: everyone, posts: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
+	*f = flow{call: call, writer: everyone, posts: true, mutual: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
 	for rank := range b.ranks {
 		f.longest = max(f.longest, len(src.At(rank)))
 	}
@@ -205,6 +207,11 @@ func (f *flow) from(b *board, s *step, rank, at, size, n int) []byte {
 func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error {
 	if b.ranks == 2 && f.gathers && f.hi > 0 {
 		return f.drainPair(ctx, b, s, at, size)
+	}
+	if b.crowded && f.mutual {
+		if err := b.awaitCrowd(ctx, s); err != nil {
+			return err
+		}
 	}
 	dst := coll.Piece(f.dst, at, size)
 	if f.folds && f.hi > 0 {

@@ -35,7 +35,7 @@ type layout struct {
 	waiterWords int
 	control     int // the length of a control block
 	slotsAt     int
-	circlesAt    int
+	circlesAt   int
 	size        int
 }
 

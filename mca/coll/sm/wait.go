@@ -59,6 +59,7 @@ func (b *board) awaitAll(ctx context.Context, s *step) error {
 	return b.awaitRange(ctx, s, 0, b.ranks)
 }
 
+// awaitCrowd is for a step in which every rank posts and then calls it.
 func (b *board) awaitCrowd(ctx context.Context, s *step) error {
 	missing := 0
 	complete := func() bool {
