@@ -31,14 +31,18 @@ func Run(t *testing.T, selection string, opts ...mpi.Option) {
 	}
 }
 
-// Results is the part of [Run] that compares results, for 1 to 9 and 17 ranks. It
-// serves to check a component under other settings.
+// Results is the part of [Run] that compares results, for 1 to 9 and 17 ranks, or
+// with -short for 2 and 3. It serves to check a component under other settings.
 func Results(t *testing.T, opts ...mpi.Option) {
 	t.Helper()
-	for _, n := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 17} {
+	counts, rounds := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 17}, 24
+	if testing.Short() {
+		counts, rounds = []int{2, 3}, 0
+	}
+	for _, n := range counts {
 		t.Run(fmt.Sprint(n, " ranks"), func(t *testing.T) {
 			mpitest.Run(t, n, func(ctx context.Context, c *mpi.Comm) error {
-				return Check(ctx, c, uint64(n), max(24/n, 4))
+				return Check(ctx, c, uint64(n), max(rounds/n, 4))
 			}, opts...)
 		})
 	}

@@ -17,10 +17,14 @@ func TestDirect(t *testing.T) {
 }
 
 func TestDirectWithoutSystemCalls(t *testing.T) {
+	seeds := 6
+	if testing.Short() {
+		seeds = 1
+	}
 	for _, n := range []int{2, 3} {
 		mpitest.Run(t, n, func(ctx context.Context, world *mpi.Comm) error {
 			// A communicator tries them only once.
-			for seed := range 6 {
+			for seed := range seeds {
 				c, err := world.Dup(ctx)
 				if err != nil {
 					return err
