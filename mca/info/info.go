@@ -89,6 +89,9 @@ func (p Program) run(ctx context.Context, o *options, stdout, stderr io.Writer) 
 		if p.Build != "" {
 			line = p.Name + " version " + p.Build
 		}
+		if o.json {
+			return (&report{Facts: facts{{key: "version", value: line}}}).writeJSON(stdout)
+		}
 		_, err := fmt.Fprintln(stdout, line)
 		return err
 	}
