@@ -43,7 +43,10 @@ func main() {
 	}
 }
 
-func parent(ctx context.Context, _ *mca.Registry, segments *shmem.Manager) error {
+func parent(ctx context.Context, registry *mca.Registry, segments *shmem.Manager) error {
+	for _, notice := range registry.Notices() { // such as a misspelt name
+		log.Print(notice)
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
