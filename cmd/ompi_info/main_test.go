@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,13 +21,19 @@ import (
 )
 
 // asCommand makes the test binary run as ompi_info, or, with the argument
-// "rank", as a rank of a job.
+// "rank" or "yields", as a rank of a job.
 const asCommand = "GOMCA_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		if slices.Equal(os.Args[1:], []string{"rank"}) {
 			mpi.Main(mpi.Barrier)
+			return
+		}
+		if slices.Equal(os.Args[1:], []string{"yields"}) {
+			if err := printWhetherRankYields(context.Background()); err != nil {
+				log.Fatal(err)
+			}
 			return
 		}
 		main()
