@@ -119,6 +119,8 @@ func ParseTarget(s string) (t Target, err error) {
 	s = strings.TrimSpace(s)
 	lid, route, combined := strings.Cut(s, "/")
 	switch colons := strings.Count(s, ":"); {
+	case strings.ContainsFunc(s, notInAddress):
+		err = fmt.Errorf("address %q is not of the form of a LID (17), a directed route (0,1,5), a port GUID (0x0002c903000a1b2c) or a GID (fe80::2:c903:a:1b2c)", s)
 	case combined:
 		if t.LID, err = ParseLID(lid); err == nil {
 			t.Route, err = ParseRoute(route)
@@ -138,3 +140,5 @@ func ParseTarget(s string) (t Target, err error) {
 	}
 	return t, err
 }
+
+func notInAddress(r rune) bool { return !strings.ContainsRune("0123456789abcdefABCDEFxX,/:. \t", r) }

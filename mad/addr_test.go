@@ -29,6 +29,8 @@ func TestParseTarget(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"":                             "not a number",
+		"host3":                        "not of the form of a LID (17), a directed route",
+		"1_7":                          "not of the form",
 		"017":                          "ambiguous",
 		"49152":                        "from 1 to 49151",
 		"1,5":                          "does not start with 0",
