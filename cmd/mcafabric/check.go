@@ -43,19 +43,14 @@ func loadTopology(path string) (*subnet.Topology, error) {
 	return t, nil
 }
 
-func (a *app) check(ctx context.Context) error {
-	rate, err := a.ExpectedRate()
-	if err != nil {
-		return err
-	}
-	limits, err := a.Thresholds()
-	if err != nil {
-		return err
-	}
+func (a *app) check(ctx context.Context) (err error) {
 	var saved *subnet.Topology
 	if path := a.Against.Get(); path != "" {
 		if saved, err = loadTopology(path); err != nil {
 			return err
+		}
+		if saved.Partial {
+			a.warn(path + " comes from an incomplete scan, so the cables that it missed will show as new")
 		}
 	}
 	return a.connect(ctx, false, func(s *session) error {
@@ -69,7 +64,7 @@ func (a *app) check(ctx context.Context) error {
 		if stop(); err != nil {
 			return err
 		}
-		findings := slices.Concat(check.Managers(t), check.Addresses(t), check.Links(t, rate), check.Counters(samples, limits))
+		findings := slices.Concat(check.Managers(t), check.Addresses(t), check.Links(t, a.ExpectedRate()), check.Counters(samples, a.Thresholds()))
 		if saved != nil {
 			findings = append(findings, check.Compare(saved, t)...)
 		}

@@ -133,3 +133,13 @@ func TestCheckWithoutASubnetManager(t *testing.T) {
 	died.stopSM()
 	assert.Contains(t, died.findings(statusIncomplete, "--timeout", "2s"), "no-sm")
 }
+
+func TestCheckSaysWhenTheSavedScanWasIncomplete(t *testing.T) {
+	f := start(t, smallTree())
+	f.Console(`Error "leaf3"[4] 100`)
+	for _, format := range []string{"json", "ibnetdiscover"} {
+		partial := f.try("discover", "--format", format)
+		require.Equal(t, statusIncomplete, partial.status)
+		assert.Contains(t, f.try("check", "--against", tempFile(t, partial.out)).log, "comes from an incomplete scan")
+	}
+}

@@ -106,7 +106,9 @@ Exit status: 0 all is well, 1 the fabric has a fault, 2 the command failed,
 		&cobra.Command{
 			Use:   "info [OPTION]...",
 			Short: "List the MCA parameters and their sources, with ompi_info's options",
-			RunE:  func(*cobra.Command, []string) error { return errors.New(`"info" must be the first argument`) },
+			// run handles it, since it has options of its own.
+			DisableFlagParsing: true,
+			RunE:               func(*cobra.Command, []string) error { return errors.New(`"info" must be the first argument`) },
 		})
 	return root
 }

@@ -84,26 +84,29 @@ func content(text string) []string {
 func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	f := &fabric{Sim: simtest.StartUnmanaged(t, smallTree().String()), t: t}
 	for args, want := range map[string]string{
-		"frobnicate":                                        "unknown command",
-		"discover --format xml":                             `format "xml"`,
-		"discover --format dot --json":                      "contradicts",
-		"discover --ibsim=":                                 "it is empty",
-		"discover --ibsim-node nowhere":                     `no node "nowhere"`,
-		"discover --timeout soon":                           "mcafabric_timeout",
-		"discover --mca mcafabric_window 0":                 "mcafabric_window",
-		"check --rate 100G":                                 "mcafabric_rate",
-		"check --thresholds SymbolErrors=3":                 "not one of SymbolErrorCounter",
-		"check --thresholds VL15Dropped":                    "VL15Dropped=10",
-		"check --against /nonexistent":                      "no such file",
-		"check --against main.go":                           "saved topology main.go: line 1",
-		"counters --count 2":                                "need --watch",
-		"counters 0 --prometheus " + t.TempDir():            "not a regular file",
-		"counters 0 99":                                     "no such port",
-		"counters reset":                                    "--all",
-		"query frob 1":                                      "unknown attribute",
-		"query nodeinfo 017":                                "ambiguous",
-		"query nodeinfo 0x0002c90300000011":                 "no subnet manager",
-		"ping":                                              "either an address",
+		"frobnicate":                                  "unknown command",
+		"discover --format xml":                       `format "xml"`,
+		"discover --format dot --json":                "contradicts",
+		"discover --ibsim=":                           "it is empty",
+		"discover --ibsim-node nowhere":               `no node "nowhere"`,
+		"discover --timeout soon":                     "mcafabric_timeout",
+		"discover --mca mcafabric_window 0":           "mcafabric_window",
+		"check --rate 100G":                           "mcafabric_rate",
+		"check --thresholds SymbolErrors=3":           "not one of SymbolErrorCounter",
+		"check --thresholds VL15Dropped":              "VL15Dropped=10",
+		"check --against /nonexistent":                "no such file",
+		"check --against main.go":                     "saved topology main.go: line 1",
+		"counters --count 2":                          "need --watch",
+		"counters 0 --prometheus " + t.TempDir():      "not a regular file",
+		"counters 0 99":                               "no such port",
+		"counters reset":                              "--all",
+		"query frob 1":                                "unknown attribute",
+		"query nodeinfo 017":                          "ambiguous",
+		"query nodeinfo 0x0002c90300000011":           "no subnet manager",
+		"ping --interval -1s 1":                       "negative",
+		"info --all":                                  "must be the first argument",
+		"counters 0 --prometheus /nonexistent/a.prom": "replace /nonexistent/a.prom: no such file",
+		"ping": "either an address",
 		"query nodeinfo --mca mcafabric_m_key_file main.go": "must hold only 0x",
 	} {
 		r := f.try(strings.Fields(args)...)
@@ -111,6 +114,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		assert.Contains(t, r.log, want, args)
 	}
 	assert.Contains(t, f.try("query", "nodeinfo", "--mca", "mcafabric_windw", "8").log, "mcafabric_window")
+	assert.Contains(t, f.try("query", "nodeinfo", "-C", "mlx5_0").log, "the adapter and port are not used, since mcafabric_ibsim")
 }
 
 func TestInfoListsTheParameters(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,9 @@ func (a *app) pingCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.serve == (len(args) == 1) {
 				return errors.New("give either an address or --serve")
+			}
+			if o.interval < 0 {
+				return fmt.Errorf("--interval %v is negative", o.interval)
 			}
 			return a.connect(cmd.Context(), o.serve, func(s *session) error {
 				if o.serve {
@@ -130,8 +134,8 @@ func (s *session) ping(ctx context.Context, address string, o pingOptions) error
 		reply := pingReply{Sequence: result.Sent + 1, Name: field.Printable(name), Millis: time.Since(start).Seconds() * 1000}
 		line := printf("%d: %s at %s: %.3f ms\n", reply.Sequence, subnet.Quote(name), to, reply.Millis)
 		if err != nil {
-			cause := errors.Unwrap(err)
-			reply, line = pingReply{Sequence: reply.Sequence, Error: fmt.Sprint(cause)}, printf("%d: %s: %v\n", reply.Sequence, to, cause)
+			cause := cmp.Or(errors.Unwrap(err), err)
+			reply, line = pingReply{Sequence: reply.Sequence, Error: cause.Error()}, printf("%d: %s: %v\n", reply.Sequence, to, cause)
 		}
 		if result.add(reply); s.json {
 			result.Replies = append(result.Replies, reply)

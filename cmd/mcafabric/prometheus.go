@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -94,7 +96,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	}
 	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {
-		return err
+		return fmt.Errorf("replace %s: %w", path, cmp.Or(errors.Unwrap(err), err)) // The draft's name would only distract.
 	}
 	defer func() { _ = f.Cleanup() }() // It has work only after another error.
 	if err := write(f); err != nil {

@@ -33,6 +33,9 @@ func (a *app) connect(ctx context.Context, serve bool, use func(*session) error)
 	var port *mad.Port
 	switch {
 	case a.Ibsim.Get() != "":
+		if a.Adapter.Get() != "" || a.LocalPort.Get() != 0 {
+			a.warn("the adapter and port are not used, since " + a.Ibsim.Setting().String() + " selects a simulated subnet")
+		}
 		port, err = mad.DialSim(ctx, mad.Sim{Socket: a.Ibsim.Get(), Node: a.IbsimNode.Get(), Server: serve}, opts)
 	case a.IbsimNode.Get() != "":
 		err = a.IbsimNode.Errorf("it needs --ibsim")

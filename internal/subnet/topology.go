@@ -19,6 +19,8 @@ type Topology struct {
 	Origin *Port   // where the scan started; nil in a loaded topology
 	// Problems is what the scan could not find out. With any, it is incomplete.
 	Problems []Problem
+	// Partial marks a loaded topology whose scan had problems.
+	Partial bool
 }
 
 // Node is a switch, an adapter or a router.

@@ -4,8 +4,10 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ import (
 	"github.com/gomca/gomca/internal/subnet/check"
 	"github.com/gomca/gomca/mad"
 	"github.com/gomca/gomca/mca"
+	"github.com/gomca/gomca/mca/base"
 )
 
 // Prefix starts the name of every parameter.
@@ -51,9 +54,9 @@ var Group = mca.NewGroup(Prefix, func(p *mca.Params) Params {
 		mKeyFile:   p.String("m_key_file", "", "File that holds the subnet's M_Key"),
 		smKeyFile:  p.String("sm_key_file", "", "File that holds the subnet administrator's key"),
 		ccKeyFile:  p.String("cc_key_file", "", "File that holds the congestion control key"),
-		rate:       p.String("rate", "", "Least rate of any link, such as 4xHDR; by default check compares links with their peers", user),
+		rate:       p.String("rate", "", "Least rate of any link, such as 4xHDR; by default check compares links with their peers", user, checkedBy(parseRate)),
 		Against:    p.String("against", "", "Saved topology that check compares with", user),
-		thresholds: p.List("thresholds", nil, "Error counts that check tolerates, such as SymbolErrorCounter=10,LinkDownedCounter=2", user),
+		thresholds: p.List("thresholds", nil, "Error counts that check tolerates, such as SymbolErrorCounter=10,LinkDownedCounter=2", user, checkedBy(parseThresholds)),
 	}
 })
 
@@ -93,33 +96,46 @@ func readKey(path string) (uint64, error) {
 	return key, nil
 }
 
+// checkedBy refuses what parse does at the declaration, where ompi_info sees it.
+func checkedBy[T any](parse func(string) (T, error)) mca.ParamOption {
+	return mca.Normalize(func(text string) (string, error) {
+		_, err := parse(text)
+		return text, err
+	})
+}
+
 // ExpectedRate returns the least rate of any link, or zero if none is set.
-func (p *Params) ExpectedRate() (subnet.Rate, error) {
-	if p.rate.Get() == "" {
+func (p *Params) ExpectedRate() subnet.Rate {
+	rate, _ := parseRate(p.rate.Get()) // The declaration has checked it.
+	return rate
+}
+
+func parseRate(text string) (subnet.Rate, error) {
+	if text == "" {
 		return subnet.Rate{}, nil
 	}
-	rate, err := subnet.ParseRate(p.rate.Get())
-	if err != nil {
-		return rate, p.rate.Errorf("%w", err)
-	}
-	return rate, nil
+	return subnet.ParseRate(text)
 }
 
 // Thresholds returns the error counts that are tolerated.
-func (p *Params) Thresholds() (limits check.Thresholds, err error) {
+func (p *Params) Thresholds() check.Thresholds {
+	limits, _ := parseThresholds(p.thresholds.Setting().Text) // The declaration has checked it.
+	return limits
+}
+
+func parseThresholds(text string) (limits check.Thresholds, err error) {
 	var names []string
-	byName := map[string]*uint64{}
 	for c := range subnet.Counter(subnet.NumErrors) {
-		names, byName[strings.ToLower(c.String())] = append(names, c.String()), &limits[c]
+		names = append(names, c.String())
 	}
-	for _, item := range p.thresholds.Get() {
+	for _, item := range base.SplitList(text) {
 		name, value, _ := strings.Cut(item, "=")
-		limit := byName[strings.ToLower(strings.TrimSpace(name))]
-		if limit == nil {
-			return limits, p.thresholds.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+		c := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, strings.TrimSpace(name)) })
+		if c < 0 {
+			return limits, fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
 		}
-		if *limit, err = strconv.ParseUint(strings.TrimSpace(value), 10, 64); err != nil {
-			return limits, p.thresholds.Errorf("%q is not of the form %s=10", item, name)
+		if limits[c], err = strconv.ParseUint(strings.TrimSpace(value), 10, 64); err != nil {
+			return limits, fmt.Errorf("%q is not of the form %s=10", item, name)
 		}
 	}
 	return limits, nil

@@ -30,3 +30,12 @@ func TestPortOptions(t *testing.T) {
 	require.ErrorContains(t, err, "mcafabric_m_key_file")
 	assert.NotContains(t, err.Error(), "feedface")
 }
+
+func TestBadValuesFailAtTheDeclaration(t *testing.T) {
+	for name, value := range map[string]string{"mcafabric_rate": "100G", "mcafabric_thresholds": "SymbolErrorCounter=1,VL15Dropped"} {
+		registry, err := mca.New(mca.Isolated(), mca.Set(name, value))
+		require.NoError(t, err)
+		_, err = registry.Describe(t.Context(), Prefix)
+		require.ErrorContains(t, err, name)
+	}
+}

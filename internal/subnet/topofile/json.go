@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/gomca/gomca/internal/subnet"
 	"github.com/gomca/gomca/mad"
@@ -95,7 +96,7 @@ func decode[T jsonHeader | jsonTopology](data []byte) (v T, err error) {
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = e.Offset
 	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset = e.Offset
+		offset, err = e.Offset, fmt.Errorf("%q cannot be this %s", e.Field[strings.LastIndex(e.Field, ".")+1:], e.Value)
 	}
 	if offset >= 0 {
 		err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")), err)
@@ -117,6 +118,7 @@ func (b *builder) readJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
+	b.topology.Partial = len(in.Problems) > 0
 	for i, n := range in.Nodes {
 		if err := b.jsonNode(n); err != nil {
 			return fmt.Errorf("nodes[%d]: %w", i, err)

@@ -20,6 +20,9 @@ var (
 	guidKeys = []string{mad.NodeCA: "caguid", mad.NodeSwitch: "switchguid", mad.NodeRouter: "rtguid"}
 )
 
+// incompleteMark starts a comment on what a scan missed.
+const incompleteMark = "# INCOMPLETE:"
+
 // WriteNetDiscover writes what ibnetdiscover does, which ibsim can load.
 func WriteNetDiscover(w io.Writer, t *subnet.Topology) error {
 	out := bufio.NewWriterSize(w, 64<<10)
@@ -28,7 +31,7 @@ func WriteNetDiscover(w io.Writer, t *subnet.Topology) error {
 		fmt.Fprintf(out, "# Initiated from node %016x port %016x\n", uint64(o.Node.GUID), uint64(o.GUID))
 	}
 	for _, p := range t.Problems {
-		fmt.Fprintf(out, "# INCOMPLETE: %s\n", p)
+		fmt.Fprintf(out, "%s %s\n", incompleteMark, p)
 	}
 	names := make(map[*subnet.Node][2]string, len(t.Nodes))
 	for _, n := range t.Nodes {
@@ -142,6 +145,9 @@ func (b *builder) readNetDiscover(data []byte) error {
 func (r *netReader) parse(line string) error {
 	const maxLine = 4096
 	s := syntax()
+	if strings.HasPrefix(line, incompleteMark) {
+		r.topology.Partial = true
+	}
 	if line == "" || line[0] == '#' || s.grouping.MatchString(line) {
 		return nil
 	}

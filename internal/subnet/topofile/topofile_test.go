@@ -55,7 +55,8 @@ func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
 	for _, c := range []struct{ file, old, changed, want string }{
 		{"v1.json", `"version": 1`, `"version": 2`, "has version 2, and this release reads version 1"},
 		{"v1.json", "mcafabric-topology", "other", `its format is "other"`},
-		{"v1.json", `"num_ports": 4`, `"num_ports": 400`, "line 14"},
+		{"v1.json", `"num_ports": 4`, `"num_ports": 400`, `line 14: "num_ports" cannot be this number 400`},
+		{"v1.json", `"version": 1`, `"version": "1"`, `line 3: "version" cannot be this string`},
 		{"v1.json", `"num_ports": 4`, `"num_ports": 3`, "has no port 4"},
 		{"v1.json", `"links"`, `"lynx"`, `no "links"`},
 		{"v1.json", `"ca"`, `"host"`, `nodes[2]: type "host"`},
