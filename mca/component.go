@@ -6,29 +6,6 @@ import (
 	"fmt"
 )
 
-// Version is the version of the MCA, of a framework's API or of a component.
-type Version struct{ Major, Minor, Release int }
-
-// String gives the version as "2.1.0".
-func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Release) }
-
-// serves reports whether what was written for the version want works with v.
-func (v Version) serves(want Version) bool { return v.Major == want.Major && v.Minor >= want.Minor }
-
-// Versions are the three versions that a component carries.
-type Versions struct {
-	MCA       Version // of this package, as the component knows it
-	API       Version // of the framework, as the component knows it
-	Component Version
-}
-
-// ArchitectureVersion returns the version of the MCA that this package implements.
-func ArchitectureVersion() Version { return Version{2, 1, 0} }
-
-// ReleaseVersion returns gomca's version, which is also that of any component
-// that states none.
-func ReleaseVersion() Version { return Version{0, 1, 0} }
-
 // Component is what every framework's component interface embeds.
 type Component interface {
 	// RuntimeQuery offers a priority if the component can run on this host, or
@@ -86,30 +63,6 @@ func Relay(ctx context.Context, requested bool) (_ context.Context, detail *stri
 	c := &call{requested: requested}
 	return withCall(ctx, c), &c.detail
 }
-
-// HostChecker is implemented by a component that has something to report in
-// "ompi_info --check".
-type HostChecker interface {
-	// CheckHost probes the host. It is called unless the user's selection
-	// excludes the component, even if the query declined.
-	CheckHost(ctx context.Context) []Finding
-}
-
-// Finding is one line of a host check.
-type Finding struct {
-	Severity Severity
-	Text     string
-}
-
-// Severity grades a [Finding].
-type Severity int
-
-// The severities. Only Fault makes the check fail.
-const (
-	OK      Severity = iota // all is well
-	Warning                 // jobs run, but slower or with less than they could
-	Fault                   // jobs will fail, or a setting cannot be honoured
-)
 
 // ComponentOption refines the registration of a component.
 type ComponentOption func(*componentSpec)

@@ -111,36 +111,8 @@ func (f *Framework[C]) explain(ctx context.Context, r *Registry) ([]Verdict, err
 	if err == nil {
 		return s.Verdicts(), nil
 	}
-	var failed *SelectionError
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*SelectionError](err); ok {
 		return failed.Verdicts, err
 	}
 	return nil, err
-}
-
-// CheckHost runs the [HostChecker] of each component of the named framework
-// that the selection allows. Each text starts with the component's name.
-func (r *Registry) CheckHost(ctx context.Context, name string) []Finding {
-	if f := findFramework(name); f != nil {
-		return f.checkHost(ctx, r)
-	}
-	return nil
-}
-
-func (f *Framework[C]) checkHost(ctx context.Context, r *Registry) []Finding {
-	instances, fl, err := f.prepare(ctx, r)
-	if err != nil {
-		return nil // No component may act on a default that stands in for a bad value.
-	}
-	var findings []Finding
-	for _, in := range instances {
-		checker, ok := Component(in.component).(HostChecker)
-		if !ok || in.failure != nil || !fl.allows(in.name) {
-			continue
-		}
-		for _, finding := range checker.CheckHost(withCall(ctx, &call{requested: fl.requests(in.name)})) {
-			findings = append(findings, Finding{finding.Severity, in.name + ": " + finding.Text})
-		}
-	}
-	return findings
 }

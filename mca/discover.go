@@ -106,6 +106,6 @@ func (in *instance[C]) dropIfMisdeclared() {
 }
 
 func isValueError(err error) bool {
-	var valueErr *base.ValueError
-	return errors.As(err, &valueErr)
+	_, ok := errors.AsType[*base.ValueError](err)
+	return ok
 }

@@ -53,6 +53,15 @@ func Default() (*Registry, error) { return defaultRegistry() }
 // fails with [base.ErrFixed].
 func (r *Registry) Set(name, value string) error { return r.store.Set(name, value) }
 
+// Files lists the parameter files that were tried, highest rank first.
+func (r *Registry) Files() []base.File { return r.store.Files() }
+
+// SystemDir returns the directory of the system's and the override file.
+func (r *Registry) SystemDir() string { return r.store.SystemDir() }
+
+// Prefix returns the prefix of the registry's environment variables.
+func (r *Registry) Prefix() string { return r.prefix }
+
 // OnClose adds a function for [Registry.Close] to call.
 func (r *Registry) OnClose(f func() error) {
 	r.mu.Lock()
@@ -79,6 +88,19 @@ func (r *Registry) params(verbosity int, prefix string, synonyms ...string) *Par
 	p := &Params{Scope: r.store.Scope(prefix, synonyms...), registry: r, name: prefix}
 	p.level.Set(logLevel(verbosity))
 	return p
+}
+
+// scopes declares the parameters of everything that is linked into the program.
+func (r *Registry) scopes() []*Params {
+	frameworks, groups := catalogued()
+	var scopes []*Params
+	for _, f := range frameworks {
+		scopes = append(scopes, f.scopes(r)...)
+	}
+	for _, g := range groups {
+		scopes = append(scopes, g.scope(r))
+	}
+	return scopes
 }
 
 // lazy is a value of which each registry makes its own, on first use.

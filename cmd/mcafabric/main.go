@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -137,22 +136,6 @@ func (a *app) configure() error {
 }
 
 func (a *app) warn(text string) { fmt.Fprintln(a.log, "mcafabric:", text) }
-
-// emit writes a result as one line of JSON, or as text.
-func emit[T any](a *app, result T, text func(io.Writer) error) error {
-	if a.json {
-		return json.NewEncoder(a.out).Encode(result)
-	}
-	return text(a.out)
-}
-
-// printf is the text function of a short result.
-func printf(format string, args ...any) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, format, args...)
-		return err
-	}
-}
 
 // incomplete lists what a scan missed, and fails if there is any.
 func (a *app) incomplete(problems []subnet.Problem) error {

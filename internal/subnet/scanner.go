@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gomca/gomca/mad"
-	"github.com/gomca/gomca/mad/field"
 )
 
 // maxPatience bounds the tries of one query on a lossy subnet.
@@ -212,5 +211,3 @@ func (w *sweep) each(n int, step func(i int) *query) {
 	}
 	advance()
 }
-
-func (n *Node) describe(d *mad.NodeDescription) { n.Description = field.Printable(d.Text) }

@@ -82,6 +82,8 @@ func newNode(info *mad.NodeInfo) *Node {
 	return n
 }
 
+func (n *Node) describe(d *mad.NodeDescription) { n.Description = field.Printable(d.Text) }
+
 // checkNodeInfo refuses an answer that does not describe a possible port.
 func checkNodeInfo(info *mad.NodeInfo) error {
 	if info.Type < mad.NodeCA || info.Type > mad.NodeRouter || info.LocalPort > info.NumPorts || info.LocalPort == 0 && info.Type != mad.NodeSwitch {
@@ -133,8 +135,8 @@ func (p *Port) Endpoint() *Port {
 	return p
 }
 
-// HasLID reports whether lid is one of the port's addresses.
-func (p *Port) HasLID(lid mad.LID) bool {
+// hasLID reports whether lid is one of the port's addresses.
+func (p *Port) hasLID(lid mad.LID) bool {
 	e := p.Endpoint()
 	return e.LID != 0 && lid >= e.LID && int(lid) < int(e.LID)+1<<e.LMC
 }
@@ -191,7 +193,7 @@ func (t *Topology) Endpoints() iter.Seq[*Port] {
 func (t *Topology) SharedLIDs() map[mad.LID][]*Port {
 	first, shared := map[mad.LID]*Port{}, map[mad.LID][]*Port{}
 	for p := range t.Endpoints() {
-		for lid := p.LID; p.HasLID(lid); lid++ {
+		for lid := p.LID; p.hasLID(lid); lid++ {
 			switch {
 			case first[lid] == nil:
 				first[lid] = p

@@ -56,7 +56,7 @@ func (s *Scanner) Trace(ctx context.Context, from, to mad.LID) ([]*Port, error) 
 // follow walks by directed route, so a broken table does not stop its queries.
 func (s *Scanner) follow(ctx context.Context, at *Port, to mad.LID) (hops []*Port, err error) {
 	seen := map[mad.GUID]bool{}
-	for !at.HasLID(to) {
+	for !at.hasLID(to) {
 		out := at
 		switch {
 		case seen[at.Node.GUID] && at.Node.IsSwitch():

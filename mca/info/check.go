@@ -56,8 +56,7 @@ func (rep *report) check(ctx context.Context, r *mca.Registry) {
 
 // checkFailedLoad is the check when no registry could be made.
 func (rep *report) checkFailedLoad(err error) {
-	var failed *base.LoadError
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*base.LoadError](err); ok {
 		rep.checkFiles(failed.Files)
 	} else {
 		rep.find("setting", statusFault, err.Error())

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // parsable prints Open MPI's grammar for scripts.
@@ -17,23 +16,6 @@ type parsable struct {
 }
 
 func (p parsable) line(fields ...string) { fmt.Fprintln(p.w, printable(strings.Join(fields, ":"))) }
-
-// printable escapes control characters, so that a user's text can neither
-// start a line of its own nor drive the terminal.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
 
 // field quotes a value that holds the separator.
 func field(value string) string {
@@ -95,13 +77,6 @@ func (p parsable) param(framework, component string, excluded bool, v param, nam
 	if p.withDisabled {
 		p.line(prefix, "disabled", strconv.FormatBool(excluded))
 	}
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func (p parsable) verdict(framework string, v verdict) {

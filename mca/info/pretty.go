@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -47,23 +46,6 @@ func (p pretty) entry(label string, texts ...string) {
 			label = strings.Repeat(" ", labelWidth+1)
 		}
 	}
-}
-
-// wrap breaks text at spaces into lines of a width, unless that is 0.
-func wrap(text string, width int) []string {
-	if width == 0 {
-		return []string{text}
-	}
-	words := strings.Split(text, " ")
-	lines := []string{words[0]}
-	for _, word := range words[1:] {
-		if last := &lines[len(lines)-1]; utf8.RuneCountInString(*last+word) < width {
-			*last += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 func (p pretty) fact(f fact) { p.entry(f.label, f.value) }

@@ -74,8 +74,7 @@ func (rep *report) explain(ctx context.Context, names []string, r *mca.Registry)
 		}
 		verdicts, err := r.Explain(ctx, name)
 		e := explanation{Framework: name, Verdicts: []verdict{}}
-		var failed *mca.SelectionError
-		if errors.As(err, &failed) {
+		if failed, ok := errors.AsType[*mca.SelectionError](err); ok {
 			e.Problem = failed.Problem
 		} else if err != nil {
 			return err
@@ -132,13 +131,6 @@ func (rep *report) fault() error {
 		errs = append(errs, fmt.Errorf("the check found %s", count(faults, "fault")))
 	}
 	return errors.Join(errs...)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // printer is one of Open MPI's two output grammars.

@@ -3,7 +3,6 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -120,14 +119,15 @@ func Addresses(t *subnet.Topology) (findings []Finding) {
 	return findings
 }
 
-func repeated[K mad.GUID | mad.LID](owners map[K][]*subnet.Port) []K {
-	return slices.Sorted(func(yield func(K) bool) {
-		for key := range maps.Keys(owners) {
-			if len(owners[key]) > 1 && !yield(key) {
-				return
-			}
+// repeated returns, in order, the keys that have several owners.
+func repeated[K mad.GUID | mad.LID](owners map[K][]*subnet.Port) (keys []K) {
+	for key, ports := range owners {
+		if len(ports) > 1 {
+			keys = append(keys, key)
 		}
-	})
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // Thresholds is the most that each error counter may show without a finding.

@@ -41,7 +41,7 @@ func newServer(b *servable, framework, component string) *server {
 //
 // The object lasts until its method "Close" is called. If the host dies or
 // closes its registry first, the plugin calls abandon, which may run beside
-// other methods and has half a second.
+// other methods. The plugin ends 0.7 s later at most.
 func Export(ctx context.Context, results *msgbuf.Buffer, methods Methods, abandon func()) {
 	s := ctx.Value(serverKey{}).(*server)
 	s.mu.Lock()
