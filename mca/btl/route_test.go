@@ -170,3 +170,14 @@ func TestDisagreeingSettingsAreNamed(t *testing.T) {
 func TestConformanceWhenSingleCopyIsDeniedMidway(t *testing.T) {
 	btltest.Run(t, "faulty", fault("copy", mca.Set("btl_base_large_copy", "single"))...)
 }
+
+func TestARankOfAnotherReleaseIsNamed(t *testing.T) {
+	r, err := mca.New(mca.Isolated())
+	require.NoError(t, err)
+	defer r.Close()
+	newer := func(_ context.Context, mine *msgbuf.Buffer) ([]*msgbuf.Buffer, error) {
+		return []*msgbuf.Buffer{mine, msgbuf.New().PackBuffer(msgbuf.New().PackInt(999).PackString("a new field"))}, nil
+	}
+	_, err = btl.Open(t.Context(), r, btl.Config{Size: 2, Exchange: newer})
+	assert.ErrorContains(t, err, "rank 1: it speaks version 999")
+}

@@ -137,7 +137,7 @@ func TestARankThatCannotAcceptSaysSo(t *testing.T) {
 			lowestFree, err := unix.Dup(0)
 			require.NoError(t, errors.Join(err, unix.Close(lowestFree)))
 			require.NoError(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: uint64(lowestFree + 1), Max: limit.Max}))
-			assert.ErrorAs(t, mpi.Ssend(ctx, world, []int{1}, 1, 0), new(*mpi.PeerError))
+			require.ErrorAs(t, mpi.Ssend(ctx, world, []int{1}, 1, 0), new(*mpi.PeerError))
 			return unix.Setrlimit(unix.RLIMIT_NOFILE, &limit)
 		}, mpi.Set("btl", "self,tcp"), mpi.Set("btl_base_peer_timeout", "2s"))
 	})
