@@ -98,8 +98,12 @@ func TestTheNextJobSweepsADeadJobAndSparesALiveOne(t *testing.T) {
 		endless := func() *job {
 			return newJob(t, "mcarun -n 2 %s stress -time 1h -longest 4096", ofiShm.options(t)).start().awaitTraffic()
 		}
+		// A running job has other files too, each for a moment.
+		providersFiles := func() []string {
+			return slices.DeleteFunc(leftovers(), func(file string) bool { return !strings.HasSuffix(file, ".foreign") })
+		}
 		live := endless()
-		itsFiles, itsProcesses := leftovers(), processes()
+		itsFiles, itsProcesses := providersFiles(), processes()
 		require.Len(t, itsFiles, 2)
 
 		dead := endless()
@@ -111,10 +115,10 @@ func TestTheNextJobSweepsADeadJobAndSparesALiveOne(t *testing.T) {
 				require.NoError(t, err)
 			}
 		}
-		require.Len(t, leftovers(), 4)
+		require.Len(t, providersFiles(), 4)
 
 		nextJob(t)
-		assert.Equal(t, itsFiles, leftovers())
+		assert.Equal(t, itsFiles, providersFiles())
 		require.NoError(t, live.Process.Signal(unix.SIGTERM))
 		require.Error(t, live.finish(0))
 		assert.Contains(t, live.text(), "ended by SIGTERM")
