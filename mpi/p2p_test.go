@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/gob"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
@@ -419,5 +420,24 @@ func TestMessagePastTwoGiB(t *testing.T) {
 		for i, at := range marks {
 			assert.EqualValues(t, i+1, data[at])
 		}
+	})
+}
+
+func TestValueIsCheckedBeyondItsType(t *testing.T) {
+	type link struct{ Next, Other *link }
+	type lossy struct{ Name, hidden string }
+	gob.Register(lossy{})
+	gob.Register([]any{})
+	mpitest.Run(t, 1, func(ctx context.Context, c *mpi.Comm) error {
+		require.ErrorContains(t, mpi.SendValue(ctx, c, map[string]any{"a": []any{1, lossy{"x", "y"}}}, 0, 0), "field hidden of")
+
+		ring, list := &link{}, make([]any, 1)
+		ring.Next, list[0] = &link{Next: ring}, list
+		require.ErrorContains(t, mpi.SendValue(ctx, c, ring, 0, 0), "contains itself")
+		require.ErrorContains(t, mpi.SendValue(ctx, c, list, 0, 0), "contains itself")
+
+		shared := &link{Next: &link{}}
+		roundTrip(ctx, t, c, link{shared, shared})
+		return nil
 	})
 }

@@ -3,10 +3,8 @@ package mpi
 import (
 	"bytes"
 	"context"
-	"encoding"
 	"encoding/gob"
 	"fmt"
-	"reflect"
 
 	"github.com/gomca/gomca/internal/datatype"
 )
@@ -17,7 +15,8 @@ type encodedValue byte
 // SendValue sends a value of any type, for [RecvValue]. One that holds pointers
 // is encoded with encoding/gob, and so follows its rules: types stored in
 // interfaces must be registered, and an empty slice or a pointer to a zero value
-// in a struct arrives as nil. A type with a field that gob would drop is refused.
+// in a struct arrives as nil. A value is refused if gob would drop one of its fields,
+// or if it contains itself.
 func SendValue[T any](ctx context.Context, c *Comm, value T, dest, tag int) error {
 	data, err := encodeValue(value)
 	if err != nil {
@@ -46,8 +45,8 @@ func encodeValue[T any](value T) ([]encodedValue, error) {
 	out := bytes.NewBufferString(t.Name + "\n")
 	if t.Err == nil {
 		out.Write(datatype.Bytes([]T{value}))
-	} else if field := droppedField(reflect.TypeFor[T](), map[reflect.Type]bool{}); field != "" {
-		return nil, fmt.Errorf("cannot encode a %s: %s", t.Name, field)
+	} else if flaw := flawOf(value); flaw != "" {
+		return nil, fmt.Errorf("cannot encode a %s: %s", t.Name, flaw)
 	} else if err := gob.NewEncoder(out).Encode(boxed[T]{value}); err != nil {
 		return nil, fmt.Errorf("cannot encode a %s: %w", t.Name, err)
 	}
@@ -70,36 +69,4 @@ func decodeValue[T any](data []encodedValue, source, tag int) (T, error) {
 		}
 	}
 	return box[0].Value, err
-}
-
-// droppedField describes a field within a type that gob would silently leave
-// out, if there is one.
-func droppedField(t reflect.Type, seen map[reflect.Type]bool) string {
-	pointer := reflect.PointerTo(t)
-	if seen[t] || pointer.Implements(reflect.TypeFor[gob.GobEncoder]()) ||
-		pointer.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) {
-		return ""
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Map:
-		return droppedField(t.Key(), seen) + droppedField(t.Elem(), seen)
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return droppedField(t.Elem(), seen)
-	case reflect.Struct:
-		for f := range t.Fields() {
-			switch kind := f.Type.Kind(); {
-			case f.Name == "_":
-			case !f.IsExported():
-				return fmt.Sprintf("field %s of %s is not exported", f.Name, t)
-			case kind == reflect.Chan || kind == reflect.Func:
-				return fmt.Sprintf("field %s of %s is a %s", f.Name, t, kind)
-			default:
-				if found := droppedField(f.Type, seen); found != "" {
-					return found
-				}
-			}
-		}
-	}
-	return ""
 }
