@@ -59,11 +59,17 @@ func CompareAndSwap[T Word](ctx context.Context, w *Window[T], expected, value T
 
 // Accumulator combines values into a window with one [Op].
 type Accumulator[T any] struct {
-	core   *osc.Window
-	op     osc.Op
-	number int
+	core    *osc.Window
+	op      osc.Op
+	numbers []int // by which each rank knows op
 	// striped is set, on all ranks or none, if locks take the place of atomic operations.
 	striped bool
+}
+
+// opCard is what the ranks tell each other about a new accumulator.
+type opCard struct {
+	Number    int
+	AllMapped bool
 }
 
 // Accumulator prepares the window for accumulating with op. It is a collective of
@@ -77,14 +83,17 @@ func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T],
 	a := &Accumulator[T]{core: w.core, op: func(dst, a, b []byte) {
 		op(datatype.Slice[T](dst), datatype.Slice[T](a), datatype.Slice[T](b))
 	}}
-	striped := []bool{w.core.AllMapped() && !datatype.Of[T]().Word}
-	var err error
-	if a.number, err = w.core.AddOp(a.op); err == nil {
-		err = Allreduce(ctx, w.comm, striped, striped, And)
+	number, err := w.core.AddOp(a.op)
+	cards := make([]opCard, w.comm.Size())
+	if err == nil {
+		err = Allgather(ctx, w.comm, cards, []opCard{{number, w.core.AllMapped()}})
 	}
-	a.striped = striped[0]
 	if err != nil {
 		return nil, fmt.Errorf("make an accumulator: %w", err)
+	}
+	a.striped = !datatype.Of[T]().Word
+	for _, theirs := range cards {
+		a.numbers, a.striped = append(a.numbers, theirs.Number), a.striped && theirs.AllMapped
 	}
 	return a, nil
 }
@@ -95,5 +104,5 @@ func (a *Accumulator[T]) Accumulate(ctx context.Context, src []T, rank, offset i
 	if a.striped {
 		return a.core.AccumulateInStripes(ctx, a.op, datatype.Bytes(src), rank, offset)
 	}
-	return a.core.Accumulate(ctx, a.op, a.number, datatype.Bytes(src), rank, offset)
+	return a.core.Accumulate(ctx, a.op, a.numbers, datatype.Bytes(src), rank, offset)
 }

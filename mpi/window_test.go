@@ -426,3 +426,18 @@ func TestWindowThatOneRankGivesUpHangsNoOther(t *testing.T) {
 		}, mpi.Set("btl_base_spin_time", "0"))
 	}
 }
+
+func TestWindowAccumulatorIsRightAfterARefusedOne(t *testing.T) {
+	withWindow(t, 2, 1, func(ctx context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[int]) {
+		w.Local()[0] = 3
+		require.NoError(t, mpi.Reduce(ctx, c, []int{0}, []int{0}, func(_, _, _ []int) {
+			_, err := w.Accumulator(ctx, mpi.Sum)
+			assert.ErrorIs(t, err, mpi.ErrConcurrent)
+		}, 0))
+		product, err := w.Accumulator(ctx, mpi.Prod)
+		require.NoError(t, err)
+		require.NoError(t, product.Accumulate(ctx, []int{5}, 1-c.Rank(), 0))
+		assert.NoError(t, w.Fence(ctx))
+		assert.Equal(t, []int{15}, w.Local())
+	})
+}

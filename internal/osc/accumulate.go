@@ -21,8 +21,7 @@ const (
 	batch = 256
 )
 
-// AddOp makes an Op known by the number that it returns. Ranks that add theirs in
-// the same order get the same numbers.
+// AddOp makes an Op known by the number that it returns.
 func (w *Window) AddOp(op Op) (int, error) {
 	if w.size > maxElement {
 		return 0, fmt.Errorf("cannot accumulate elements of %d bytes; the limit is %d", w.size, maxElement)
@@ -38,9 +37,9 @@ func (w *Window) AddOp(op Op) (int, error) {
 // under its endpoint's lock.
 func (w *Window) inWords() bool { return wordSize%w.size == 0 }
 
-// Accumulate combines src into a rank's part with op, which has the given number.
-// Each element is updated atomically.
-func (w *Window) Accumulate(ctx context.Context, op Op, number int, src []byte, rank, offset int) error {
+// Accumulate combines src into a rank's part with op, which each rank knows by its
+// number. Each element is updated atomically.
+func (w *Window) Accumulate(ctx context.Context, op Op, numbers []int, src []byte, rank, offset int) error {
 	if data := w.Direct(rank); w.inWords() && offset >= 0 && offset < len(data) && len(src) <= len(data)-offset*w.size {
 		combineWords(op, data, offset*w.size, src)
 		return nil
@@ -56,7 +55,7 @@ func (w *Window) Accumulate(ctx context.Context, op Op, number int, src []byte, 
 	for t != nil && err == nil && len(src) > 0 {
 		count := min(len(src), t.peer.MaxOperand(), 4*stageSize) / w.size
 		a := w.newAccess(btl.OpApply, rank, offset, src[:count*w.size])
-		a.Data, src, offset = uint64(number), src[count*w.size:], offset+count
+		a.Data, src, offset = uint64(numbers[rank]), src[count*w.size:], offset+count
 		err = a.post(ctx)
 		ctx = context.Background() // What has begun is not left half done.
 	}
