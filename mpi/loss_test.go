@@ -128,3 +128,32 @@ func TestNothingIsReadFromARankThatHasLeft(t *testing.T) {
 		require.NoError(t, mpi.Free(c, data))
 	}, mpi.Set("btl_base_large_copy", "single"))
 }
+
+func TestLeavingTakesNoMemoryFromUnderAnAccess(t *testing.T) {
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		w, err := mpi.NewWindow[int](ctx, c, 1)
+		require.NoError(t, err)
+		defer w.Close()
+		inside, left := make(chan struct{}), make(chan struct{})
+		slow, err := w.Accumulator(ctx, func(dst, _, b []int) {
+			close(inside)
+			<-left
+			copy(dst, b)
+		})
+		require.NoError(t, err)
+		if c.Rank() == 1 {
+			_, err = mpi.Probe(ctx, c, 0, 0)
+			require.ErrorAs(t, err, new(*mpi.PeerError))
+			c.Leave()
+			return nil
+		}
+		go func() {
+			<-inside
+			c.Leave()
+			close(left)
+		}()
+		require.NoError(t, slow.Accumulate(ctx, []int{1}, 1, 0))
+		assert.ErrorIs(t, w.Put(ctx, []int{1}, 1, 0), mpi.ErrClosed)
+		return nil
+	})
+}

@@ -51,6 +51,7 @@ type mapping struct {
 	span
 	segment *shmem.Segment
 	bytes   []byte
+	reached bool // Reach has handed out some of it
 }
 
 // Blocks of up to a quarter of arenaSize share a segment, and so a descriptor.
@@ -181,8 +182,8 @@ func (p *Peer) Expose(buf []byte) (where Remote, shared bool) {
 func (p *Peer) Announced() uint64 { return p.mapsSent }
 
 // Reach returns n bytes of memory that the peer has exposed as shared, for loads
-// and stores until the peer frees it or this endpoint closes. The result is nil
-// if this process cannot map it.
+// and stores until the peer frees it, or this endpoint is closed and all its own
+// blocks are freed. The result is nil if this process cannot map it.
 func (p *Peer) Reach(ctx context.Context, where Remote, n int) ([]byte, error) {
 	if p.mapsSeen < where.Key {
 		p.Watch()
@@ -192,6 +193,9 @@ func (p *Peer) Reach(ctx context.Context, where Remote, n int) ([]byte, error) {
 	}
 	if p.err != nil {
 		return nil, p.err
+	}
+	if i, found := slices.BinarySearchFunc(p.mapped, where.Address, mapping.compare); found {
+		p.mapped[i].reached = true
 	}
 	return p.resolve(where.Address, n), nil
 }
@@ -217,7 +221,7 @@ func (p *Peer) onMap(h Header, body []byte) {
 		return
 	}
 	i, _ := slices.BinarySearchFunc(p.mapped, h.B, mapping.compare)
-	p.mapped = slices.Insert(p.mapped, i, mapping{span{h.B, len(segment.Bytes())}, segment, segment.Bytes()})
+	p.mapped = slices.Insert(p.mapped, i, mapping{span: span{h.B, len(segment.Bytes())}, segment: segment, bytes: segment.Bytes()})
 }
 
 func (p *Peer) onUnmap(h Header, _ []byte) {
@@ -228,12 +232,15 @@ func (p *Peer) onUnmap(h Header, _ []byte) {
 	}
 }
 
-// closeMemory unmaps the peers' segments. Ours last until they are freed.
+// closeMemory unmaps the peers' segments. Ours last until they are freed, and so
+// long do those in which a goroutine may be loading and storing without the lock.
 func (e *Endpoint) closeMemory() (err error) {
 	for rank := range e.peers {
 		p := &e.peers[rank]
 		for _, m := range p.mapped {
-			err = errors.Join(err, m.segment.Detach())
+			if !m.reached {
+				err = errors.Join(err, m.segment.Detach())
+			}
 		}
 		p.mapped = nil
 	}
