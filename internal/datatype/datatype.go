@@ -5,6 +5,7 @@ package datatype
 import (
 	"fmt"
 	"hash/fnv"
+	"io"
 	"reflect"
 	"slices"
 	"sync"
@@ -17,7 +18,7 @@ type Type struct {
 	key unsafe.Pointer // the runtime's descriptor
 	// Err says why values of the type cannot be sent as they lie in memory.
 	Err error
-	// ID is a hash of the name and the size, the same in every process.
+	// ID is a hash of the name, the package and the layout, the same in every process.
 	ID uint32
 	// Index numbers the types of this process from 0.
 	Index int
@@ -54,7 +55,7 @@ func describe(key unsafe.Pointer, rt reflect.Type) *Type {
 		t = &Type{key: key, Index: len(known), Size: max(int(rt.Size()), 1), Name: rt.String()}
 		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		hash := fnv.New32a()
-		fmt.Fprint(hash, t.Name, t.Size)
+		spell(hash, rt)
 		t.ID = hash.Sum32()
 		if path, inner := findPointer(rt); inner != nil && path == "" {
 			t.Err = fmt.Errorf("elements of type %s hold pointers", rt)
@@ -65,6 +66,20 @@ func describe(key unsafe.Pointer, rt reflect.Type) *Type {
 	}
 	recent[uintptr(key)>>5%uintptr(len(recent))].Store(t)
 	return t
+}
+
+// spell writes all that tells a type from another of the same name.
+func spell(w io.Writer, rt reflect.Type) {
+	fmt.Fprintln(w, rt.PkgPath(), rt, rt.Kind(), rt.Size())
+	switch rt.Kind() {
+	case reflect.Array:
+		spell(w, rt.Elem())
+	case reflect.Struct:
+		for field := range rt.Fields() {
+			fmt.Fprintln(w, field.Name, field.Offset)
+			spell(w, field.Type)
+		}
+	}
 }
 
 // findPointer returns the first part of a type that is or hides a pointer, and
