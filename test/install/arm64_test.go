@@ -21,8 +21,8 @@ func TestArm64UnderAnEmulator(t *testing.T) {
 	t.Setenv("GOARCH", "arm64")
 	t.Setenv("CGO_ENABLED", "0")
 
-	// internal/simd does this for itself.
-	tests := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-exec", qemu, "-skip=^TestModel$",
+	// internal/simd does this for itself. The emulator ignores the advice to populate pages.
+	tests := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-exec", qemu, "-skip=^TestModel$|^TestPopulate",
 		"../../internal/ring", "../../internal/memcopy", "../../mca/msgbuf")
 	out, err := tests.CombinedOutput()
 	require.NoError(t, err, "%s", out)

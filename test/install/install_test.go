@@ -58,6 +58,7 @@ func becomeStranger(t *testing.T) {
 		"HOME": home, "XDG_CONFIG_HOME": "", "CHECKOUT": checkout, "GOMCA_URL": "file://" + home + "/origin", "GIT_ALLOW_PROTOCOL": "file",
 		"GOCACHE": caches[0], "GOMODCACHE": caches[1], "GOPROXY": "file://" + caches[1] + "/cache/download", "GOSUMDB": "off",
 		"GOFLAGS": "-buildvcs=auto", "GOTOOLCHAIN": "local", "CC": "", "CGO_ENABLED": "",
+		"GODEBUG": "goindex=0", // Go's index of a module assumes that its tag never moves.
 	} {
 		t.Setenv(name, value)
 	}
