@@ -102,7 +102,7 @@ func (w *Window[T]) store(src []T, rank, offset int) bool {
 	case len(src) == 1:
 		part[offset] = src[0]
 	default:
-		w.core.Store(rank, datatype.Bytes(part[offset:][:len(src)]), datatype.Bytes(src))
+		w.core.Copy(rank, datatype.Bytes(part[offset:][:len(src)]), datatype.Bytes(src))
 	}
 	return true
 }
@@ -116,7 +116,7 @@ func (w *Window[T]) load(dst []T, rank, offset int) bool {
 	case len(dst) == 1:
 		dst[0] = part[offset]
 	default:
-		w.core.Load(rank, datatype.Bytes(dst), datatype.Bytes(part[offset:][:len(dst)]))
+		w.core.Copy(rank, datatype.Bytes(dst), datatype.Bytes(part[offset:][:len(dst)]))
 	}
 	return true
 }

@@ -2,7 +2,7 @@ package memcopy
 
 import "golang.org/x/sys/cpu"
 
-// Both is [In] from theirs and a copy from own, four slices of one length. It goes
+// Both is [Copy] from theirs and a copy from own, four slices of one length. It goes
 // through them side by side, so that the second copy fills the waits of the first.
 func Both(dst, theirs, ownDst, own []byte) {
 	at := 0
@@ -11,7 +11,7 @@ func Both(dst, theirs, ownDst, own []byte) {
 		moveBoth(&dst[at], &theirs[at:][:n][0], &ownDst[at:][:n][0], &own[at:][:n][0], n)
 		at += n
 	}
-	In(dst[at:], theirs[at:])
+	Copy(dst[at:], theirs[at:])
 	copy(ownDst[at:], own[at:])
 }
 

@@ -2,8 +2,8 @@
 
 package memcopy
 
-// Both is [In] from theirs and a copy from own, four slices of one length.
+// Both is [Copy] from theirs and a copy from own, four slices of one length.
 func Both(dst, theirs, ownDst, own []byte) {
-	In(dst, theirs)
+	Copy(dst, theirs)
 	copy(ownDst, own)
 }

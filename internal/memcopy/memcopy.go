@@ -9,11 +9,9 @@ package memcopy
 // long is the least length that repays the start of a special copy.
 const long = 2 << 10
 
-// Out is copy, for a destination that another core has read.
-func Out(dst, src []byte) int { return In(dst, src) }
-
-// In is copy, for a source that another core has written.
-func In(dst, src []byte) int {
+// Copy is copy, for a destination that another core has read or a source that it
+// has written.
+func Copy(dst, src []byte) int {
 	if min(len(dst), len(src)) < long {
 		return copy(dst, src)
 	}

@@ -16,7 +16,7 @@ func TestAgreesWithCopy(t *testing.T) {
 	length := rapid.OneOf(rapid.IntRange(0, 30<<10), rapid.IntRange(1<<20-2, 1<<20+2), rapid.Just(2<<20+1))
 	var w Writer
 	ways := []func(dst, src []byte){
-		func(dst, src []byte) { require.Equal(t, min(len(dst), len(src)), In(dst, src)) },
+		func(dst, src []byte) { require.Equal(t, min(len(dst), len(src)), Copy(dst, src)) },
 		w.Copy,
 		func(dst, src []byte) {
 			if n := min(len(dst), len(src)); n >= long {

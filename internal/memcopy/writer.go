@@ -37,7 +37,7 @@ type Writer struct {
 
 var epoch = time.Now()
 
-// Copy is [Out]. Later stores do not overtake it.
+// Copy is [Copy]. Later stores do not overtake it.
 func (w *Writer) Copy(dst, src []byte) {
 	if n := min(len(dst), len(src)); n < long {
 		copy(dst, src)

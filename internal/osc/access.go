@@ -147,9 +147,9 @@ func (w *Window) Transfer(ctx context.Context, x *Transfer) error {
 	if t.data != nil {
 		w.e.ep.Unlock()
 		if there := t.data[x.Offset*w.size:]; x.Get {
-			w.Load(x.Rank, local, there)
+			w.Copy(x.Rank, local, there)
 		} else {
-			w.Store(x.Rank, there, local)
+			w.Copy(x.Rank, there, local)
 		}
 		w.e.ep.Lock()
 		local = nil
@@ -172,21 +172,13 @@ func (w *Window) Transfer(ctx context.Context, x *Transfer) error {
 	return err
 }
 
-// Store copies into a rank's Direct part. Only this rank's own can overlap src.
-func (w *Window) Store(rank int, dst, src []byte) {
+// Copy copies to or from a rank's Direct part. Only this rank's own can overlap the
+// other slice.
+func (w *Window) Copy(rank int, dst, src []byte) {
 	if rank == w.rank {
 		copy(dst, src)
 	} else {
-		memcopy.Out(dst, src)
-	}
-}
-
-// Load copies out of a rank's Direct part.
-func (w *Window) Load(rank int, dst, src []byte) {
-	if rank == w.rank {
-		copy(dst, src)
-	} else {
-		memcopy.In(dst, src)
+		memcopy.Copy(dst, src)
 	}
 }
 

@@ -242,7 +242,7 @@ func (e *Engine) hold(m *message) {
 
 // fill completes a receive with an eager message.
 func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
-	memcopy.In(r.match(h, len(data)), data)
+	memcopy.Copy(r.match(h, len(data)), data)
 	from.Release(len(data))
 	r.Complete(nil)
 }

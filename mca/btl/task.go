@@ -174,7 +174,7 @@ func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	case theirs != nil && write:
 		p.writer.Copy(theirs, local)
 	case theirs != nil:
-		memcopy.In(local, theirs)
+		memcopy.Copy(local, theirs)
 	case p.copier == nil:
 		return false
 	case write:

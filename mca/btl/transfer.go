@@ -286,7 +286,7 @@ func (p *Peer) onRefuse(h Header, _ []byte) {
 func (p *Peer) onData(h Header, body []byte) {
 	if dst := p.place(h, len(body)); dst != nil {
 		if &dst[0] != &body[0] {
-			memcopy.In(dst, body)
+			memcopy.Copy(dst, body)
 		}
 		p.e.transfers.all[uint32(h.B)].moved(len(body))
 	}

@@ -16,7 +16,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	room, ok := l.Claim(len(body))
 	if ok {
-		memcopy.Out(room, body)
+		memcopy.Copy(room, body)
 		l.Commit(h, more)
 	}
 	return ok
@@ -68,7 +68,7 @@ func (l *link) Expect(want btl.Header, dst []byte, polls int, _ bool) int {
 	if m.from != l || body == nil || kind != frameUser || h != want || len(body) > len(dst) {
 		return -1
 	}
-	n := memcopy.In(dst, body)
+	n := memcopy.Copy(dst, body)
 	m.pass(rest)
 	return n
 }

@@ -185,7 +185,7 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if len(body) == 8 {
 		*(*[8]byte)(dst) = [8]byte(body)
 	} else {
-		memcopy.In(dst, body)
+		memcopy.Copy(dst, body)
 	}
 	if in.Due() && in.Tell() {
 		l.Nudge()

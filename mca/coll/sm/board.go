@@ -134,7 +134,7 @@ func (b *board) fill(room, data []byte, needed int) {
 	if needed > 0 && b.ranks == 2 {
 		b.writer.Copy(room, data)
 	} else {
-		memcopy.Out(room, data)
+		memcopy.Copy(room, data)
 	}
 }
 

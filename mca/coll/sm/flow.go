@@ -246,7 +246,7 @@ func (f *flow) drainPair(ctx context.Context, b *board, s *step, at, size int) e
 	if len(own) == len(dst) && !coll.Same(ownDst, own) {
 		memcopy.Both(dst, theirs, ownDst, own)
 	} else {
-		memcopy.In(dst, theirs)
+		memcopy.Copy(dst, theirs)
 		coll.Copy(ownDst, own)
 	}
 	b.finish(s)

@@ -46,7 +46,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	b.steps++
 	stamp := b.g.Stamp() + b.steps
 	if n > 0 {
-		memcopy.Out(b.mem[at+skip:], out)
+		memcopy.Copy(b.mem[at+skip:], out)
 	}
 	b.publish(at, stamp)
 

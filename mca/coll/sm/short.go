@@ -16,7 +16,7 @@ func (b *board) offer(ctx context.Context, s *step, data []byte) error {
 	if err := b.claim(ctx, s); err != nil {
 		return err
 	}
-	memcopy.Out(b.room(s, b.me), data)
+	memcopy.Copy(b.room(s, b.me), data)
 	b.post(s)
 	return b.awaitAll(ctx, s)
 }
@@ -37,7 +37,7 @@ func (b *board) shortBcast(ctx context.Context, call *coll.Call) error {
 		if err := b.claim(ctx, &s); err != nil {
 			return err
 		}
-		memcopy.Out(b.room(&s, b.me), call.Dst)
+		memcopy.Copy(b.room(&s, b.me), call.Dst)
 		b.post(&s)
 	} else {
 		if err := b.await(ctx, &s, call.Root); err != nil {
