@@ -93,9 +93,7 @@ func TestTwinsRunEveryOperation(t *testing.T) {
 		require.NoError(t, err)
 		for _, one := range cases {
 			s, err := j.take(t.Context(), one)
-			if !assert.NoError(t, err, "%s: %s", c.name, label(one)) {
-				break
-			}
+			require.NoError(t, err, "%s: %s", c.name, label(one))
 			assert.Positive(t, min(s.Each, s.Before, s.After))
 		}
 		require.NoError(t, j.close())

@@ -35,7 +35,7 @@ var (
 // sections returns the whole comparison, in the order of the manual.
 func sections() []section {
 	crowd := section{
-		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none", stretch: 10,
+		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none", stretch: 3,
 		ops: []string{"barrier", "allreduce", "ring"}, sizes: []trial.Size{8, 3000, 50000},
 	}
 	start := section{
