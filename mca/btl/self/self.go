@@ -4,6 +4,7 @@ package self
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gomca/gomca/mca"
@@ -67,7 +68,7 @@ func (m *module) Claim(n int) ([]byte, bool) {
 	if start+n > maxBytes || len(b.frames) == maxFrames {
 		return nil, false
 	}
-	b.bytes = append(b.bytes, make([]byte, n)...)
+	b.bytes = slices.Grow(b.bytes, n)[:start+n]
 	return b.bytes[start:], true
 }
 

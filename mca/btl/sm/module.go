@@ -42,6 +42,7 @@ type module struct {
 	header    *header
 	bell      int // a socket, to be woken on and to wake others from
 	bellName  string
+	datagram  [1]byte // to read a ring into: a read of nothing would leave it there
 }
 
 // source is a ring to read.
@@ -233,9 +234,8 @@ func (m *module) Arm() time.Duration {
 func (m *module) Disarm(readable bool) {
 	m.armed = false
 	m.header.asleep.Store(0)
-	var datagram [1]byte // A read of nothing would leave it there.
 	for n := 0; readable && n < batch; n++ {
-		_, err := unix.Read(m.bell, datagram[:])
+		_, err := unix.Read(m.bell, m.datagram[:])
 		readable = err == nil
 	}
 }
