@@ -11,8 +11,9 @@ const (
 
 	line = 64
 	page = 4096
-	// step bounds the time for which the goroutine cannot be preempted.
-	step = 1 << 20
+	// step bounds the time for which the goroutine cannot be preempted. It also keeps
+	// Go's copy from storing past the cache, which is slower up to several MiB.
+	step = 256 << 10
 )
 
 // stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
@@ -21,30 +22,43 @@ var stringsPay = cpu.X86.HasERMS && cpu.X86.HasAVX512F
 func copyString(dst, src []byte) int {
 	// If the destination is a few bytes ahead of the source within their pages,
 	// AMD's processors suspect an overlap and move single bytes.
-	if ahead := (datatype.Address(dst) - datatype.Address(src)) % page; ahead != 0 && ahead < line || !stringsPay {
-		return copy(dst, src)
-	}
+	ahead := (datatype.Address(dst) - datatype.Address(src)) % page
 	n := min(len(dst), len(src))
 	for at := 0; at < n; at += step {
-		moveString(&dst[at], &src[at], min(n-at, step))
+		if length := min(n-at, step); stringsPay && (ahead == 0 || ahead >= line) {
+			moveString(&dst[at], &src[at], length)
+		} else {
+			copy(dst[at:][:length], src[at:])
+		}
 	}
 	return n
 }
 
-// copyPastCache takes slices of one length, at least a line.
+// copyPastCache takes at least a line. A single store through the cache would cost
+// as much as a page past it, so it uses the padding of dst if there is enough.
 func copyPastCache(dst, src []byte) {
 	at := copy(dst[:-datatype.Address(dst)%line], src)
 	end := at + (len(src)-at)&^(line-1)
-	copy(dst[end:], src[end:])
+	if end < len(src) && end+line <= len(dst) {
+		var last [line]byte
+		copy(last[:], src[end:])
+		moveLines(&dst[end], &last[0], line)
+	} else {
+		copy(dst[end:], src[end:])
+	}
 	for ; at < end; at += step {
 		moveLines(&dst[at], &src[at], min(end-at, step))
 	}
+	fenceLines()
 }
 
 //go:noescape
 func moveString(dst, src *byte, n int)
 
-// moveLines stores whole, aligned lines to main memory, and then fences them.
+// moveLines stores whole, aligned lines to main memory.
 //
 //go:noescape
 func moveLines(dst, src *byte, n int)
+
+// fenceLines orders those stores before later ones.
+func fenceLines()

@@ -27,5 +27,9 @@ next:
 	ADDQ   $64, DI
 	SUBQ   $64, CX
 	JGT    next
+	RET
+
+// func fenceLines()
+TEXT ·fenceLines(SB), NOSPLIT, $0-0
 	SFENCE
 	RET

@@ -17,7 +17,7 @@ func TestAgreesWithCopy(t *testing.T) {
 	var w Writer
 	ways := []func(dst, src []byte){
 		func(dst, src []byte) { require.Equal(t, min(len(dst), len(src)), Copy(dst, src)) },
-		w.Copy,
+		func(dst, src []byte) { n := min(len(dst), len(src)); w.Copy(dst[:n], src[:n]) },
 		func(dst, src []byte) {
 			if n := min(len(dst), len(src)); n >= long {
 				copyPastCache(dst[:n], src[:n])
@@ -36,6 +36,17 @@ func TestAgreesWithCopy(t *testing.T) {
 			f(got[to:][:n], from)
 			require.True(t, bytes.Equal(want, got))
 		}
+	})
+}
+
+func TestPaddingIsAllThatIsOverwritten(t *testing.T) {
+	src := bytes.Repeat([]byte("0123456789abcde"), 200)
+	rapid.Check(t, func(t *rapid.T) {
+		to, n, padding := rapid.IntRange(0, 64).Draw(t, "to"), rapid.IntRange(long, long+64).Draw(t, "n"), rapid.IntRange(0, 70).Draw(t, "padding")
+		got := bytes.Repeat([]byte{0xff}, len(src))
+		copyPastCache(got[to:][:n+padding], src[:n])
+		require.Equal(t, src[:n], got[to:][:n])
+		require.Equal(t, len(got)-n-padding, bytes.Count(got[:to], []byte{0xff})+bytes.Count(got[to+n+padding:], []byte{0xff}))
 	})
 }
 

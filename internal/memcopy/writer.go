@@ -18,7 +18,7 @@ const (
 	timeEvery = 4
 	// handicap stands for the reader's loss, which a writer cannot see, when the
 	// bytes come from main memory.
-	handicap = 1.5
+	handicap = 1.15
 )
 
 // Writer copies into memory that another core reads soon after, again and again.
@@ -37,12 +37,14 @@ type Writer struct {
 
 var epoch = time.Now()
 
-// Copy is [Copy]. Later stores do not overtake it.
+// Copy copies src into dst, which is at least as long. What dst has beyond that is
+// padding, which it may overwrite to finish a cache line. Later stores do not
+// overtake it.
 func (w *Writer) Copy(dst, src []byte) {
-	if n := min(len(dst), len(src)); n < long {
+	if len(src) < long {
 		copy(dst, src)
 	} else {
-		w.copyLong(dst[:n], src[:n])
+		w.copyLong(dst, src)
 	}
 }
 

@@ -23,7 +23,7 @@ func NewProducer(mem []byte, s Shape, mark uint16) Producer {
 }
 
 // Claim returns room for a body of n bytes, at most Shape.MaxBody, or false if
-// the ring is too full. Nothing changes until Commit.
+// the ring is too full. The capacity beyond n is padding. Nothing changes until Commit.
 func (p *Producer) Claim(n int) (body []byte, ok bool) {
 	if int(p.at.slots-p.read.slots) >= len(p.slots) && !p.hasRoom(p.at.data) {
 		return nil, false
@@ -38,7 +38,7 @@ func (p *Producer) Claim(n int) (body []byte, ok bool) {
 		return nil, false
 	}
 	p.end = end
-	return p.data[offset : offset+n : offset+n], true
+	return p.data[offset : offset+n : offset+(n+line-1)&^(line-1)], true
 }
 
 // hasRoom loads the consumer's position, and reports whether there is room for
@@ -89,9 +89,9 @@ func (p *Producer) Prepare(n int) {
 }
 
 // PrepareLong is Prepare for a body that takes a while to fetch, and so for a time
-// when there is nothing else to do. Beyond a page it would not pay.
+// when there is nothing else to do. Beyond 3 KiB it would not pay.
 func (p *Producer) PrepareLong(n int) {
-	if offset, end := p.span(p.at.data, n); n > eagerly && n <= Page && int(end-p.read.data) <= len(p.data) {
+	if offset, end := p.span(p.at.data, n); n > eagerly && n <= 3<<10 && int(end-p.read.data) <= len(p.data) {
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}
 }
@@ -101,7 +101,11 @@ func (p *Producer) PrepareLong(n int) {
 func (p *Producer) PrepareBurst(n int) {
 	const ahead = 4
 	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), line)
-	if n > Inline && n <= 2*eagerly {
+	switch {
+	case n <= Inline || n >= Page/2:
+	case n > 2*eagerly:
+		p.PrepareLong(n)
+	default:
 		offset, _ := p.span(p.at.data+ahead*(uint32(n+line-1)&^(line-1)), n)
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}

@@ -172,7 +172,7 @@ func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	case write && p.left():
 		return false
 	case theirs != nil && write:
-		p.writer.Copy(theirs, local)
+		p.writer.Copy(theirs[:len(local)], local)
 	case theirs != nil:
 		memcopy.Copy(local, theirs)
 	case p.copier == nil:

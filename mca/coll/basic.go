@@ -1,6 +1,10 @@
 package coll
 
-import "context"
+import (
+	"context"
+
+	"github.com/gomca/gomca/internal/memcopy"
+)
 
 // basic is the module at the bottom of every stack. It sends each block straight
 // to where it is needed, which is the best way for large blocks and for uneven
@@ -55,10 +59,11 @@ func spread(ctx context.Context, g *Group, dst []byte, root int, block func(rank
 	return g.Wait(ctx)
 }
 
-// Copy is copy that does nothing if the slices are the same.
+// Copy is copy that does nothing if the slices are the same. They must not
+// overlap otherwise.
 func Copy(dst, src []byte) {
 	if !Same(dst, src) {
-		copy(dst, src)
+		memcopy.Copy(dst, src)
 	}
 }
 

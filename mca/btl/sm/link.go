@@ -157,7 +157,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	room, ok := l.Claim(len(body))
 	if ok {
-		l.writer.Copy(room, body)
+		l.writer.Copy(room[:cap(room)], body)
 		l.unprepared = len(body)
 		if l.Commit(h, more); more && !l.shared {
 			l.out.PrepareBurst(len(body))

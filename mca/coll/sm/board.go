@@ -132,7 +132,7 @@ func (b *board) awaitReaders(ctx context.Context, position int) error {
 // The lines of a pair's cell are then in the other's cache.
 func (b *board) fill(room, data []byte, needed int) {
 	if needed > 0 && b.ranks == 2 {
-		b.writer.Copy(room, data)
+		b.writer.Copy(room[:min(roundUp(len(data), line), len(room))], data)
 	} else {
 		memcopy.Copy(room, data)
 	}
