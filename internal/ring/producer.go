@@ -103,7 +103,7 @@ func (p *Producer) PrepareBurst(n int) {
 	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), line)
 	switch {
 	case n <= Inline || n >= Page/2:
-	case n > 2*eagerly:
+	case n > eagerly:
 		p.PrepareLong(n)
 	default:
 		offset, _ := p.span(p.at.data+ahead*(uint32(n+line-1)&^(line-1)), n)

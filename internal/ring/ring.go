@@ -112,7 +112,7 @@ func newView(mem []byte, s Shape) view {
 	// The consumer's read-ahead takes lines from under a producer that is writing
 	// the next body in the same page. A large ring can afford to prevent that.
 	if s.Data >= 8*longest {
-		v.apart = Page/2 - 1
+		v.apart = eagerly
 	}
 	return v
 }
