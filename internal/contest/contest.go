@@ -3,6 +3,8 @@
 // copying wins, for one, depends on how far apart two cores are at the moment.
 package contest
 
+import "math"
+
 const (
 	// trialRuns is how many jobs try the slower way. The first finds the caches
 	// cold, so the best of them counts.
@@ -88,3 +90,13 @@ func (c *Contest) Note(w Way, cost float64) {
 
 // Best returns the way that has been cheaper of late.
 func (c *Contest) Best() Way { return c.best }
+
+// Untimed is Best for a job whose cost will not be noted. It brings the next trial
+// closer, as any other job does.
+func (c *Contest) Untimed() Way {
+	c.since++
+	return c.best
+}
+
+// Doubt makes a trial due, because costs are known to have changed.
+func (c *Contest) Doubt() { c.since = math.MaxInt32 }

@@ -51,7 +51,7 @@ func (w *Writer) Copy(dst, src []byte) {
 func (w *Writer) copyLong(dst, src []byte) {
 	size := &w.sizes[min(bits.Len(uint(len(src)/long)), len(w.sizes))-1]
 	if size.copies++; size.copies%timeEvery != 0 || !canPassCache {
-		copyBy(size.Best(), dst, src)
+		copyBy(size.Untimed(), dst, src)
 		return
 	}
 	way, began := size.Pick(), time.Since(epoch)
@@ -61,7 +61,14 @@ func (w *Writer) copyLong(dst, src []byte) {
 	if way == pastCache {
 		cost *= handicap
 	}
-	size.Note(way, cost)
+	before := size.Best()
+	if size.Note(way, cost); size.Best() != before {
+		for i := range w.sizes {
+			if w.sizes[i].Best() == before {
+				w.sizes[i].Doubt()
+			}
+		}
+	}
 }
 
 func copyBy(way contest.Way, dst, src []byte) {
