@@ -35,3 +35,16 @@ func TestAColdStartDoesNotDecide(t *testing.T) {
 	}
 	assert.Equal(t, Way(0), c.Best())
 }
+
+func TestDoubtBringsATrialAtOnce(t *testing.T) {
+	var c Contest
+	for range 20 {
+		w := c.Pick()
+		c.Note(w, [2]float64{1, 8}[w])
+	}
+	c.Doubt()
+	for range trialRuns {
+		c.Note(c.Pick(), 0.5)
+	}
+	assert.Equal(t, Way(1), c.Untimed())
+}

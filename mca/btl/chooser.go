@@ -42,8 +42,9 @@ var rivals = [sharings][2]share{
 }
 
 // takeBack weighs a share in which the receiver reads the sender's buffer: the
-// sender will have to take those lines back when it next writes there.
-const takeBack = 1.3
+// sender will have to take those lines back when it next writes there. Beside a
+// system call that counts for less.
+var takeBack = [sharings]float64{noneShared: 1.15, sourceShared: 1.3, bothShared: 1.3}
 
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
@@ -76,8 +77,8 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
 	b.way, b.weight, b.began = b.race.Pick(), 1, now()
-	if b.way == 1 && s != noneShared {
-		b.weight = takeBack
+	if b.way == 1 {
+		b.weight = takeBack[s]
 	}
 	return rivals[s][b.way]
 }
