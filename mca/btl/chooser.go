@@ -46,6 +46,10 @@ var rivals = [sharings][2]share{
 // system call that counts for less.
 var takeBack = [sharings]float64{noneShared: 1.15, sourceShared: 1.3, bothShared: 1.3}
 
+// headStart is what the ring gains outside the receiver's timing: its first pieces
+// follow the offer at once, and its sender waits for no word that the copy is over.
+const headStart = time.Microsecond
+
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
@@ -79,6 +83,9 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 	b.way, b.weight, b.began = b.race.Pick(), 1, now()
 	if b.way == 1 {
 		b.weight = takeBack[s]
+	}
+	if b.way == 1 && s == noneShared {
+		b.began -= headStart
 	}
 	return rivals[s][b.way]
 }
