@@ -13,13 +13,12 @@ const (
 	pastCache
 )
 
-const (
-	// timeEvery is how many copies go to one that is timed.
-	timeEvery = 4
-	// handicap stands for the reader's loss, which a writer cannot see, when the
-	// bytes come from main memory.
-	handicap = 1.15
-)
+// timeEvery is how many copies go to one that is timed.
+const timeEvery = 4
+
+// handicaps stand for the reader's loss, which a writer cannot see, when the bytes
+// come from main memory. A short copy's time already holds that of a long fence.
+var handicaps = [...]float64{1.15, 1.15, 1.5, 1.6, 1.6}
 
 // Writer copies into memory that another core reads soon after, again and again.
 //
@@ -28,7 +27,7 @@ const (
 // store past the cache. A Writer times both ways for each size, and uses the
 // faster. The zero value is ready, for one goroutine at a time.
 type Writer struct {
-	sizes [5]struct {
+	sizes [len(handicaps)]struct {
 		contest.Contest
 		copies uint
 	}
@@ -49,7 +48,8 @@ func (w *Writer) Copy(dst, src []byte) {
 }
 
 func (w *Writer) copyLong(dst, src []byte) {
-	size := &w.sizes[min(bits.Len(uint(len(src)/long)), len(w.sizes))-1]
+	class := min(bits.Len(uint(len(src)/long)), len(w.sizes)) - 1
+	size := &w.sizes[class]
 	if size.copies++; size.copies%timeEvery != 0 || !canPassCache {
 		copyBy(size.Untimed(), dst, src)
 		return
@@ -59,7 +59,7 @@ func (w *Writer) copyLong(dst, src []byte) {
 	w.fence.Do() // The stores count when they are done, not when they are queued.
 	cost := float64(time.Since(epoch)-began+1) / float64(len(src))
 	if way == pastCache {
-		cost *= handicap
+		cost *= handicaps[class]
 	}
 	before := size.Best()
 	if size.Note(way, cost); size.Best() != before {
