@@ -91,12 +91,5 @@ func (c *Contest) Note(w Way, cost float64) {
 // Best returns the way that has been cheaper of late.
 func (c *Contest) Best() Way { return c.best }
 
-// Untimed is Best for a job whose cost will not be noted. It brings the next trial
-// closer, as any other job does.
-func (c *Contest) Untimed() Way {
-	c.since++
-	return c.best
-}
-
 // Doubt makes a trial due, because costs are known to have changed.
 func (c *Contest) Doubt() { c.since = math.MaxInt32 }

@@ -46,5 +46,5 @@ func TestDoubtBringsATrialAtOnce(t *testing.T) {
 	for range trialRuns {
 		c.Note(c.Pick(), 0.5)
 	}
-	assert.Equal(t, Way(1), c.Untimed())
+	assert.Equal(t, Way(1), c.Best())
 }

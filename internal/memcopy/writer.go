@@ -13,8 +13,10 @@ const (
 	pastCache
 )
 
-// timeEvery is how many copies go to one that is timed.
-const timeEvery = 4
+// stint is how many bytes go one way, of which only the last copy is timed. What a
+// store costs depends on how its line was written before, so a trial must last until
+// the writer has come round to its own lines.
+const stint = 128 << 10
 
 // handicaps stand for the reader's loss, which a writer cannot see, when the bytes
 // come from main memory. A short copy's time already holds that of a long fence.
@@ -29,7 +31,8 @@ var handicaps = [...]float64{1.15, 1.15, 1.5, 1.6, 1.6}
 type Writer struct {
 	sizes [len(handicaps)]struct {
 		contest.Contest
-		copies uint
+		way  contest.Way
+		left int // of the stint
 	}
 	fence order.Fence
 }
@@ -50,11 +53,15 @@ func (w *Writer) Copy(dst, src []byte) {
 func (w *Writer) copyLong(dst, src []byte) {
 	class := min(bits.Len(uint(len(src)/long)), len(w.sizes)) - 1
 	size := &w.sizes[class]
-	if size.copies++; size.copies%timeEvery != 0 || !canPassCache {
-		copyBy(size.Untimed(), dst, src)
+	if size.left <= 0 && canPassCache {
+		size.way, size.left = size.Pick(), stint
+	}
+	way := size.way
+	if size.left -= len(src); size.left > 0 || !canPassCache {
+		copyBy(way, dst, src)
 		return
 	}
-	way, began := size.Pick(), time.Since(epoch)
+	began := time.Since(epoch)
 	copyBy(way, dst, src)
 	w.fence.Do() // The stores count when they are done, not when they are queued.
 	cost := float64(time.Since(epoch)-began+1) / float64(len(src))
