@@ -34,6 +34,14 @@ func (s *site) testFailure(t *testing.T) {
 	})
 }
 
+// mpirun 5 now and then hangs if a rank exits by itself after it has aborted.
+func (s *site) testAbortAwaitsKill(t *testing.T) {
+	tellExit := s.WriteFile(t, "tell-exit", "#!/bin/sh\n\"$@\" || [ $? -gt 128 ] || echo exited by itself\n")
+	r := launcher{get: s.Mpirun5}.run(t, cluster.Job{Ranks: ranks}, tellExit, s.probe, "fail", "error")
+	assert.Equal(t, 1, r.status, "%v", r)
+	assert.Empty(t, r.stdout)
+}
+
 // A rank that exits before it has joined can tell nobody.
 func (s *site) testEarlyExit(t *testing.T) {
 	notOnH3 := s.WriteFile(t, "not-on-h3", "#!/bin/sh\n[ $(hostname) = h3 ] && exit 3\nexec \"$@\"\n")

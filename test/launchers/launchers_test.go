@@ -84,6 +84,7 @@ func TestCluster(t *testing.T) {
 	t.Run("site settings", s.testSiteSettings)
 	t.Run("hosts differ", s.testHostsDiffer)
 	t.Run("failure", s.testFailure)
+	t.Run("abort awaits the kill", s.testAbortAwaitsKill)
 	t.Run("early exit", s.testEarlyExit)
 	t.Run("killed launcher", s.testKilledLauncher)
 }

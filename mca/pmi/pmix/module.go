@@ -23,7 +23,8 @@ type module struct {
 	batch  *msgbuf.Buffer // keys and values in turn
 	fences int
 
-	leaving atomic.Bool // the launcher may now hang up
+	connected context.Context // ends when the launcher hangs up
+	leaving   atomic.Bool     // which it may now do
 }
 
 func batchKey(fence int) string { return "gomca." + strconv.Itoa(fence) }
@@ -64,12 +65,19 @@ func (m *module) Get(ctx context.Context, rank int, key string) ([]byte, error) 
 	return nil, pmi.ErrNotFound
 }
 
-// Abort does not wait for ever, since the launcher may be what has failed.
+// abortPatience is how long a rank that has aborted waits for the launcher, which
+// may be what has failed.
+const abortPatience = 10 * time.Second
+
+// Abort waits to be killed. mpirun 5 can lose count of a rank that has aborted and
+// is exiting by itself as the order to kill it arrives, and then never ends.
 func (m *module) Abort(code int, _ string) {
 	m.leaving.Store(true)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(m.connected, abortPatience)
 	defer cancel()
-	_, _ = await(ctx, func() (struct{}, error) { return struct{}{}, m.lib.Abort(code) })
+	if _, err := await(ctx, func() (struct{}, error) { return struct{}{}, m.lib.Abort(code) }); err == nil {
+		<-ctx.Done()
+	}
 }
 
 func (m *module) Close() error {

@@ -74,8 +74,10 @@ func (c *component) Open(ctx context.Context) (pmi.Module, error) {
 		if err != nil {
 			return nil, fmt.Errorf("size of the job: %w", err)
 		}
-		m := &module{lib: lib, self: self, size: size, batch: msgbuf.New()}
+		connected, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+		m := &module{lib: lib, self: self, size: size, batch: msgbuf.New(), connected: connected}
 		return m, lib.OnLostConnection(func() {
+			hangUp()
 			if !m.leaving.Load() {
 				pmi.ExitOrphan()
 			}
