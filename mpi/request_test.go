@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -70,6 +71,39 @@ func TestCancelAgreesWithTheOtherSide(t *testing.T) {
 				return
 			}
 			require.Equal(t, want, data[0])
+		}
+	})
+}
+
+// A search of the queue for each would take minutes.
+func TestManyOffersAreCancelledNewestFirst(t *testing.T) {
+	n := 200_000
+	if testing.Short() {
+		n = 1000
+	}
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		reqs := make([]mpi.Request, n)
+		for i := range reqs {
+			reqs[i] = mpi.Issend(c, []int{i}, 1, 0)
+		}
+		for _, req := range slices.Backward(reqs[1:]) {
+			req.Cancel()
+		}
+		patience := eventually(ctx, t)
+		for _, req := range reqs[1:] {
+			if _, err := req.Wait(patience); !errors.Is(err, mpi.ErrCanceled) {
+				require.FailNow(t, "not canceled", err)
+			}
+		}
+		cue(ctx, t, c)
+		require.NoError(t, mpi.Ssend(ctx, c, []int{n}, 1, 0))
+		require.NoError(t, mpi.WaitAll(ctx, reqs[0]))
+	}, func(ctx context.Context, c *mpi.Comm) {
+		awaitCue(ctx, t, c)
+		for _, want := range []int{0, n} {
+			got, _, err := mpi.RecvSlice[int](ctx, c, 0, 0)
+			require.NoError(t, err)
+			assert.Equal(t, []int{want}, got)
 		}
 	})
 }

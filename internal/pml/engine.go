@@ -19,11 +19,11 @@ import (
 	"github.com/gomca/gomca/mca/btl"
 )
 
-// The kinds of frame. All but kindType have an envelope as their header.
+// The kinds of frame. All but kindRecall and kindType have an envelope as their header.
 const (
 	kindEager  = btl.FirstKind + iota // the body is the message
 	kindOffer                         // the body is a ticket
-	kindRecall                        // the same again: refuse it, if it is unmatched
+	kindRecall                        // the ticket again: refuse it, if it is unmatched
 	kindType                          // B and C are a type's id and size, the body its name
 	kindTell                          // the body is for Comm.OnTold
 

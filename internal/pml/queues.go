@@ -111,6 +111,12 @@ func (m *message) length() int {
 	return len(m.data)
 }
 
+// offer names an offered message.
+type offer struct {
+	from   *btl.Peer
+	ticket btl.Ticket
+}
+
 // unexpectedQueue holds the messages that no receive has matched. Each is in the
 // table once for every pattern that the program has ever asked by.
 type unexpectedQueue struct {
@@ -118,6 +124,8 @@ type unexpectedQueue struct {
 	table[message]
 	indexed [patterns]bool
 	order   message // both ends of the order of arrival
+	// offers is nil until a sender first recalls one.
+	offers map[offer]*message
 
 	// Used messages are kept for reuse, by the power of two of their capacity.
 	spare      [32]*message
@@ -154,8 +162,17 @@ func (q *unexpectedQueue) add(from *btl.Peer, h btl.Header, data []byte, ticket 
 			q.index(m, p)
 		}
 	}
+	if q.offers != nil {
+		q.indexOffer(m)
+	}
 	q.count++
 	return m
+}
+
+func (q *unexpectedQueue) indexOffer(m *message) {
+	if m.offered() {
+		q.offers[offer{m.from, m.ticket}] = m
+	}
 }
 
 func (q *unexpectedQueue) index(m *message, p pattern) {
@@ -177,18 +194,15 @@ func (q *unexpectedQueue) find(k key) *message {
 	return nil
 }
 
-// findOffer returns the message that offers a ticket.
-func (q *unexpectedQueue) findOffer(k key, ticket btl.Ticket) *message {
-	oldest := *q.link(k)
-	for n := oldest; n != nil; n = n.next {
-		if n.item.offered() && n.item.ticket == ticket {
-			return n.item
-		}
-		if n.next == oldest {
-			break
+// findOffer returns nil if the offer has been matched.
+func (q *unexpectedQueue) findOffer(o offer) *message {
+	if q.offers == nil {
+		q.offers = map[offer]*message{}
+		for m := q.order.next; m != &q.order; m = m.next {
+			q.indexOffer(m)
 		}
 	}
-	return nil
+	return q.offers[o]
 }
 
 // drop removes a message, which stays whole until the next is added.
@@ -197,6 +211,9 @@ func (q *unexpectedQueue) drop(m *message) {
 		if q.indexed[p] {
 			q.remove(&m.nodes[p])
 		}
+	}
+	if q.offers != nil && m.offered() {
+		delete(q.offers, offer{m.from, m.ticket})
 	}
 	m.prev.next, m.next.prev = m.next, m.prev
 	q.count--

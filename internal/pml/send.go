@@ -113,14 +113,12 @@ func (c *Comm) startSend(op *Op) *request {
 
 // recall asks the receiver to refuse the request's offer.
 func (r *request) recall() {
-	h := r.frame.Header
-	h.A = h.A&^0xff | uint64(kindRecall)
-	r.comm.members[r.rank].SendTicket(h, r.ticket)
+	r.comm.members[r.rank].SendTicket(btl.Header{A: uint64(kindRecall)}, r.ticket)
 }
 
-func (e *Engine) onRecall(from *btl.Peer, h btl.Header, body []byte) {
+func (e *Engine) onRecall(from *btl.Peer, _ btl.Header, body []byte) {
 	if ticket, ok := from.DecodeTicket(body); ok {
-		if m := e.waiting.findOffer(envelopeKey(h), ticket); m != nil {
+		if m := e.waiting.findOffer(offer{from, ticket}); m != nil {
 			e.waiting.reject(m)
 		}
 	}
