@@ -153,11 +153,17 @@ type Copier interface {
 	WritePeer(address uint64, src []byte) error
 }
 
-// Leaver is a link whose peer may copy this rank's memory unasked. It must not
-// trust what it reads once Close has given the program its buffers back.
+// Leaver is a link whose peer may copy this rank's memory unasked. Once Close has
+// given the program its buffers back, the peer must neither write to them nor trust
+// what it reads.
 type Leaver interface {
-	// Leave is called before that.
+	// Leave is called before that. It blocks while the peer lives and is between
+	// BeginWrite and EndWrite.
 	Leave()
+	// BeginWrite reports whether this rank may write to the peer's memory, which it
+	// may not once the peer has called Leave. EndWrite follows in either case.
+	BeginWrite() bool
+	EndWrite()
 	// Left reports whether the peer has called Leave. If not, all that this rank
 	// has read so far dates from before.
 	Left() bool

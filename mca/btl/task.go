@@ -167,10 +167,14 @@ func (k *task) fallBack() {
 // CopyDirectly copies to or from an address that the peer has named, in one go,
 // and reports whether it could. Local is not empty. Locked.
 func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
+	if write && p.leaver != nil {
+		defer p.leaver.EndWrite()
+		if !p.leaver.BeginWrite() {
+			return false
+		}
+	}
 	var err error
 	switch theirs := p.resolve(address, len(local)); {
-	case write && p.left():
-		return false
 	case theirs != nil && write:
 		p.writer.Copy(theirs[:len(local)], local)
 	case theirs != nil:
@@ -185,7 +189,5 @@ func (p *Peer) CopyDirectly(local []byte, address uint64, write bool) bool {
 	if err != nil {
 		p.copier = nil
 	}
-	return err == nil && (write || !p.left())
+	return err == nil && (write || p.leaver == nil || !p.leaver.Left())
 }
-
-func (p *Peer) left() bool { return p.leaver != nil && p.leaver.Left() }

@@ -12,7 +12,7 @@ import (
 // A segment is a header, then the rings, then the inbox if there is one.
 
 // magic is the first word of a segment, and changes with its layout.
-const magic = 0x316d7361636d6f67 // "gomcasm1"
+const magic = 0x326d7361636d6f67 // "gomcasm2"
 
 type header struct {
 	_     structs.HostLayout
@@ -25,6 +25,9 @@ type header struct {
 	// sender publishes its frame and then loads it, so at least one of the two
 	// sees the other. The sender that clears it rings the bell.
 	asleep atomic.Uint32
+	_      [128 - 4]byte
+	// writingTo is one more than the rank whose memory the owner writes to, or zero.
+	writingTo atomic.Uint32
 }
 
 const headerSize = ring.Page

@@ -90,13 +90,6 @@ func (l *link) WritePeer(address uint64, src []byte) error {
 	return l.process.write(address, src)
 }
 
-func (l *link) Leave() { l.m.header.left.Swap(1) }
-
-func (l *link) Left() bool {
-	l.copied.Store(0) // It keeps the load behind those of a copy.
-	return l.header.left.Load() != 0
-}
-
 // singleCopyAllowed says why sibling processes could not copy from each other.
 func singleCopyAllowed() error {
 	if err := thisProcess().probe(); err != nil {
