@@ -380,7 +380,6 @@ func TestMessagesCostNoAllocation(t *testing.T) {
 	const runs = 200
 	for _, size := range []int{8, 3000, 100_000} {
 		exchange := func(ctx context.Context, c *mpi.Comm) func() {
-			ctx = context.WithoutCancel(ctx) // To sleep on one that can end does allocate.
 			out, in, peer := make([]byte, size), make([]byte, size), 1-c.Rank()
 			return func() {
 				_, err := mpi.Sendrecv(ctx, c, out, peer, 0, in, peer, 0)
@@ -398,6 +397,28 @@ func TestMessagesCostNoAllocation(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSleepingCostsNoAllocation(t *testing.T) {
+	const runs = 50
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		ctx, cancel := context.WithCancel(ctx)
+		assert.Zero(t, testing.AllocsPerRun(runs, func() {
+			if _, err := mpi.Sendrecv[byte](ctx, c, nil, 1, signalTag, nil, 1, signalTag); err != nil {
+				t.Error(err)
+			}
+		}))
+		time.AfterFunc(5*time.Millisecond, cancel)
+		_, err := mpi.Recv[byte](ctx, c, nil, 1, 0)
+		assert.ErrorIs(t, err, context.Canceled, "the context that is kept still ends a sleep")
+	}, func(ctx context.Context, c *mpi.Comm) {
+		for range runs + 1 {
+			time.Sleep(200 * time.Microsecond)
+			if _, err := mpi.Sendrecv[byte](ctx, c, nil, 0, signalTag, nil, 0, signalTag); err != nil {
+				t.Error(err)
+			}
+		}
+	}, mpi.Set("btl_base_spin_time", "0s"))
 }
 
 func TestMessagePastTwoGiB(t *testing.T) {

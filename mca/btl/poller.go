@@ -1,6 +1,7 @@
 package btl
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"syscall"
@@ -22,6 +23,10 @@ type poller struct {
 	check  func(fd uintptr) bool // p.ready, bound once
 	leave  func(fd uintptr)      // p.empty, likewise
 	joined []int
+
+	latest <-chan struct{} // of the last context given to heed
+	heeded <-chan struct{} // of the one that interrupts until unheed is called
+	unheed func() bool
 }
 
 // blindNap bounds a sleep if the kernel has no room to watch a descriptor.
@@ -34,7 +39,7 @@ func newPoller(ports []*port) (*poller, error) {
 	}
 	err = unix.SetNonblock(fd, true)
 	p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "btl"), events: make([]unix.EpollEvent, len(ports))}
-	p.check, p.leave = p.ready, p.empty
+	p.check, p.leave, p.unheed = p.ready, p.empty, func() bool { return false }
 	if err == nil {
 		p.conn, err = p.file.SyscallConn()
 	}
@@ -66,6 +71,27 @@ func (p *poller) prepare(ports []*port, limit time.Duration) {
 	_ = p.file.SetReadDeadline(deadline) // Once closed, the wait ends at once.
 }
 
+// heed has the end of ctx interrupt the prepared wait. Stop, unless it is nil, must
+// be called after the wait.
+//
+// To arrange that allocates. So a context that comes twice in a row is heeded until
+// another does, at the price of one needless wake-up when it ends.
+func (p *poller) heed(ctx context.Context) (stop func() bool) {
+	switch done := ctx.Done(); {
+	case done == p.heeded:
+	case done == p.latest:
+		p.unheed()
+		p.heeded, p.unheed = done, context.AfterFunc(ctx, p.interrupt)
+	default:
+		p.latest = done
+		return context.AfterFunc(ctx, p.interrupt)
+	}
+	if p.latest = p.heeded; ctx.Err() != nil {
+		p.interrupt() // Prepare may have undone the context's own.
+	}
+	return nil
+}
+
 // wait returns an event for each descriptor that is readable, with its port's
 // index as Fd.
 func (p *poller) wait() []unix.EpollEvent {
@@ -94,5 +120,6 @@ func (p *poller) close() error {
 	if p == nil {
 		return nil
 	}
+	p.unheed()
 	return p.file.Close()
 }

@@ -71,7 +71,9 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 		e.asleep, e.kicked, e.sleepGoal = true, false, ev
 		e.poller.prepare(ports, e.sleepFor)
 		if ctx.Done() != nil {
-			defer context.AfterFunc(ctx, e.poller.interrupt)()
+			if stop := e.poller.heed(ctx); stop != nil {
+				defer stop()
+			}
 		}
 		e.release()
 		fired := e.poller.wait()
