@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/libfabric"
 )
 
@@ -24,6 +26,17 @@ type assertions struct{ strings.Builder }
 
 func (a *assertions) equal(c string, value any) {
 	fmt.Fprintf(a, "_Static_assert((%s) == (%v), %q);\n", c, value, c)
+}
+
+// grown lists what release 2 has made longer. None is used in an array.
+var grown = []string{"struct fi_domain_attr", "struct fi_cq_err_entry", "struct fi_mr_attr", "struct fi_mr_modify", "((struct fi_mr_modify *)0)->attr"}
+
+func (a *assertions) size(c string, size int64) {
+	if slices.Contains(grown, c) {
+		a.equal(fmt.Sprintf("sizeof(%s) - %d <= (FI_MAJOR_VERSION == 1 ? 0 : %d)", c, size, growth), 1)
+	} else {
+		a.equal("sizeof("+c+")", size)
+	}
 }
 
 func parse(t *testing.T, fset *token.FileSet, name string) *ast.File {
@@ -65,15 +78,21 @@ func TestMirrorsMatchTheHeaders(t *testing.T) {
 	for name := range abi.Scope.Objects {
 		st := pkg.Scope().Lookup(name).Type().Underlying().(*types.Struct)
 		for i, cName := range tag(t, st, 0) {
-			a.equal("sizeof(struct "+cName+")", sizes.Sizeof(st))
+			a.size("struct "+cName, sizes.Sizeof(st))
 			a.members(t, st, cName, i)
 		}
 	}
 	require.Greater(t, strings.Count(a.String(), "\n"), 700)
 
+	// Each run of the tests takes the headers of its own major release.
+	major, flags := 1, []string{"-w"} // Release 2 warns of the constants that it deprecates.
+	if libfabric.Path() != "" {
+		major, flags = 2, append(flags, "-I"+testenv.Installed(t, "libfabric-headers"))
+	}
+	a.equal(fmt.Sprintf("FI_MAJOR_VERSION >= %d", major), 1)
 	source := filepath.Join(t.TempDir(), "mirrors.c")
 	require.NoError(t, os.WriteFile(source, []byte(a.String()), 0o600))
-	libfabric.Compile(t, source)
+	libfabric.Compile(t, append(flags, source)...)
 }
 
 var sizes = types.SizesFor("gc", "amd64")
@@ -93,7 +112,7 @@ func (a *assertions) members(t *testing.T, st *types.Struct, cName string, varia
 		default:
 			member := tag(t, st, i)[variant]
 			a.equal(fmt.Sprintf("offsetof(struct %s, %s)", cName, member), offset)
-			a.equal(fmt.Sprintf("sizeof(((struct %s *)0)->%s)", cName, member), sizes.Sizeof(f.Type()))
+			a.size(fmt.Sprintf("((struct %s *)0)->%s", cName, member), sizes.Sizeof(f.Type()))
 		}
 	}
 }

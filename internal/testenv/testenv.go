@@ -43,13 +43,19 @@ func Program(tb testing.TB, name string) string {
 // "libfabric".
 func Conda(tb testing.TB, env, file string) string {
 	tb.Helper()
+	return Installed(tb, filepath.Join(env, file))
+}
+
+// Installed returns the path of what .ci/install puts under the user's cache directory.
+func Installed(tb testing.TB, name string) string {
+	tb.Helper()
 	cache, err := os.UserCacheDir()
-	path := filepath.Join(cache, "gomca", env, file)
+	path := filepath.Join(cache, "gomca", name)
 	if err == nil {
 		_, err = os.Stat(path)
 	}
 	if err != nil {
-		Missing(tb, "%s from conda-forge (%v)", env, err)
+		Missing(tb, "%s from .ci/install (%v)", name, err)
 	}
 	return path
 }
