@@ -157,14 +157,19 @@ func TestLongFrameArrivesInPlaceOrFailsWithItsSender(t *testing.T) {
 				return place, done
 			})
 		}, mca.Set("btl", "tcp,self"), mca.Set("btl_tcp_sndbuf", "16k"), mca.Set("btl_tcp_rcvbuf", "64k"))
-		a := ranks[0]
-		greet(t.Context(), t, a, ranks[1])
+		a, b := ranks[0], ranks[1]
+		greet(t.Context(), t, a, b)
+		// The two take turns, or one write might take all as the receiver makes room.
 		a.Lock()
+		b.Lock()
 		assert.True(t, a.Peer(1).Try(btl.Header{A: uint64(btl.FirstKind)}, body, false))
+		b.Unlock()
 		<-seated
-		if lost {
+		if b.Lock(); lost {
 			a.Peer(1).Fail(errors.New("given up"))
+			a.Poll()
 		}
+		b.Unlock()
 		a.Unlock()
 		if err := <-done; lost {
 			require.ErrorAs(t, err, new(*btl.PeerError))

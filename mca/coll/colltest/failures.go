@@ -183,23 +183,24 @@ func dissentSpoilsNothing(t *testing.T, opts []mpi.Option) {
 }
 
 func barrierWaits(t *testing.T, opts []mpi.Option) {
+	began := time.Now()
 	sizes(t, opts, func(ctx context.Context, c *mpi.Comm) error {
 		for late := range c.Size() {
-			times := make([]int64, 1)
+			times := make([]time.Duration, 1)
 			if c.Rank() == late {
 				// Once it is long enough for the others to sleep, and to ask.
 				time.Sleep(time.Duration(5+600*(1-min(late, 1))) * time.Millisecond)
-				times[0] = time.Now().UnixNano()
+				times[0] = time.Since(began)
 			}
 			if err := mpi.Barrier(ctx, c); err != nil {
 				return err
 			}
-			left := time.Now().UnixNano()
+			left := time.Since(began)
 			if err := mpi.Bcast(ctx, c, times, late); err != nil {
 				return err
 			}
 			if left < times[0] {
-				return fmt.Errorf("left the barrier %v before rank %d entered it", time.Duration(times[0]-left), late)
+				return fmt.Errorf("left the barrier %v before rank %d entered it", times[0]-left, late)
 			}
 		}
 		return nil

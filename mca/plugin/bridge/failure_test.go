@@ -80,7 +80,9 @@ func TestAPluginThatNeverAnswersIsKilled(t *testing.T) {
 	// A longer limit is tried only if the host is too busy to start a sound plugin.
 	for limit := 500 * time.Millisecond; ; limit *= 4 {
 		lines := verdicts(t, registry(t, dir, mca.Set("mca_base_plugin_timeout", limit.String()), mca.Set("toy_slow_mood", "hung")))
-		if limit < 30*time.Second && (strings.Contains(lines["good"], "did not") || !strings.Contains(lines["slow"], "RuntimeQuery")) {
+		allStarted := !strings.Contains(lines["good"], "did not") && strings.Contains(lines["slow"], "RuntimeQuery") &&
+			strings.Contains(lines["silent"], "ended with")
+		if !allStarted && limit < 30*time.Second {
 			continue
 		}
 		assert.Contains(t, lines["good"], "chosen")
