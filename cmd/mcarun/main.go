@@ -17,7 +17,7 @@ import (
 
 	"github.com/gomca/gomca/internal/launch"
 	"github.com/gomca/gomca/internal/version"
-	"github.com/gomca/gomca/mca/base"
+	"github.com/gomca/gomca/mca"
 )
 
 // statusUsage is the exit status for a wrong command line.
@@ -45,11 +45,11 @@ func normalize(flags *pflag.FlagSet, args []string) []string {
 	if i := slices.Index(args, "-np"); i >= 0 {
 		// It is ours if no program comes before it, and so no argument is left over.
 		before := newCommand().Flags()
-		if before.Parse(base.JoinLeadingArgs(before, args[:i])) == nil && before.NArg() == 0 {
+		if before.Parse(mca.JoinLeadingArgs(before, args[:i])) == nil && before.NArg() == 0 {
 			args[i] = "-n"
 		}
 	}
-	return base.JoinLeadingArgs(flags, args)
+	return mca.JoinLeadingArgs(flags, args)
 }
 
 func newCommand() *cobra.Command {

@@ -16,10 +16,10 @@ import (
 // Exit statuses of failures that bring none of their own. They are those of
 // timeout(1) and the shell.
 const (
-	StatusFailed     = 1
-	StatusTimeout    = 124
-	StatusCannotRun  = 126
-	StatusNotFound   = 127
+	statusFailed     = 1
+	statusTimeout    = 124
+	statusCannotRun  = 126
+	statusNotFound   = 127
 	statusSignalBase = 128
 )
 
@@ -91,7 +91,7 @@ func (j *Job) Run(signals <-chan os.Signal) error {
 func (j *Job) run(signals <-chan os.Signal) *Failure {
 	exits, err := newExitQueue()
 	if err != nil {
-		return failf(StatusFailed, "%v", err)
+		return failf(statusFailed, "%v", err)
 	}
 	defer exits.close()
 

@@ -73,7 +73,7 @@ func (o *output) open(rank int, to *sink) (int, error) {
 		if err := s.forward(); errors.Is(err, unix.EPIPE) {
 			o.faults <- fault{-1, failf(signalStatus(unix.SIGPIPE), "the reader of the job's output has gone")}
 		} else if err != nil {
-			o.faults <- fault{-1, failf(StatusFailed, "the job's output is lost: %v", err)}
+			o.faults <- fault{-1, failf(statusFailed, "the job's output is lost: %v", err)}
 		}
 		// Closing now would kill the rank by SIGPIPE, and it would get the blame.
 		_, _ = io.Copy(io.Discard, s.from)

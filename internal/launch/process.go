@@ -36,7 +36,7 @@ func (p *process) signal(sig syscall.Signal) {
 func (p *process) status() (code int, sig syscall.Signal) {
 	var info unix.Siginfo
 	if err := unix.Waitid(unix.P_PID, p.pid, &info, unix.WEXITED|unix.WNOWAIT|unix.WNOHANG, nil); err != nil {
-		return StatusFailed, 0
+		return statusFailed, 0
 	}
 	// x/sys hides the union in siginfo_t, where SIGCHLD has pid, uid and status.
 	const cldExited, statusOffset = 1, 24

@@ -34,17 +34,17 @@ func Find(ctx context.Context, name string, stderr io.Writer) (*Program, error) 
 	info, statErr := os.Stat(name)
 	switch {
 	case statErr != nil && (errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist)):
-		return nil, failf(StatusNotFound, "%s: no such program or Go package directory", name)
+		return nil, failf(statusNotFound, "%s: no such program or Go package directory", name)
 	case statErr != nil:
-		return nil, failf(StatusCannotRun, "%v", statErr)
+		return nil, failf(statusCannotRun, "%v", statErr)
 	case info.IsDir():
 		return build(ctx, name, name, ".", stderr)
 	case strings.HasSuffix(name, ".go"):
 		return build(ctx, name, filepath.Dir(name), "./"+filepath.Base(name), stderr)
 	case !strings.Contains(name, "/"):
-		return nil, failf(StatusNotFound, "%s is not on PATH; for the file in this directory write ./%[1]s", name)
+		return nil, failf(statusNotFound, "%s is not on PATH; for the file in this directory write ./%[1]s", name)
 	}
-	return nil, failf(StatusCannotRun, "%s is not executable", name)
+	return nil, failf(statusCannotRun, "%s is not executable", name)
 }
 
 // build has "go run" build a package and copy it out in place of running it.
@@ -55,7 +55,7 @@ func build(ctx context.Context, name, dir, target string, stderr io.Writer) (*Pr
 	defer stop()
 	p, err := newBuildDir()
 	if err != nil {
-		return nil, failf(StatusCannotRun, "build %s: %v", name, err)
+		return nil, failf(statusCannotRun, "build %s: %v", name, err)
 	}
 	abs, _ := filepath.Abs(name) // Find has seen that it exists
 	p.Path = filepath.Join(p.dir.Name(), strings.TrimSuffix(filepath.Base(abs), ".go"))
@@ -65,7 +65,7 @@ func build(ctx context.Context, name, dir, target string, stderr io.Writer) (*Pr
 	cmd.SysProcAttr = &unix.SysProcAttr{Pdeathsig: unix.SIGKILL}
 	if err := cmd.Run(); err != nil {
 		p.Close()
-		return nil, failf(StatusCannotRun, "build %s: %v", name, err)
+		return nil, failf(statusCannotRun, "build %s: %v", name, err)
 	}
 	return p, nil
 }

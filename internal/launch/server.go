@@ -79,7 +79,7 @@ func (s *server) serve(rank int, conn *os.File) {
 			reply, err = s.handle(rank, request)
 		}
 		if err != nil {
-			s.faults <- fault{rank, failf(StatusFailed, "broke the wire-up protocol: %v", err)}
+			s.faults <- fault{rank, failf(statusFailed, "broke the wire-up protocol: %v", err)}
 			return
 		}
 		if reply != nil {
@@ -95,7 +95,7 @@ func abortFailure(request pmiwire.Message) *Failure {
 	code, _ := request.Int("exitcode")
 	f := failf(code&0xff, "aborted the job with status %d", code)
 	if f.Status == 0 {
-		f.Status = StatusFailed
+		f.Status = statusFailed
 	}
 	f.weight = aborted
 	return f
@@ -175,7 +175,7 @@ func (s *server) leave(rank int) {
 func (s *server) checkStuck() {
 	if s.gone >= 0 && s.arrived > 0 && !s.stuck {
 		s.stuck = true
-		s.faults <- fault{s.gone, failf(StatusFailed, "exited with status 0 while other ranks wait for it to join the job")}
+		s.faults <- fault{s.gone, failf(statusFailed, "exited with status 0 while other ranks wait for it to join the job")}
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 func (s *supervisor) start() {
 	in, err := openInput(s.job.Stdin)
 	if err != nil {
-		s.end(failf(StatusFailed, "standard input: %v", err), unix.SIGKILL)
+		s.end(failf(statusFailed, "standard input: %v", err), unix.SIGKILL)
 		return
 	}
 	defer in.started()
@@ -105,5 +105,5 @@ func startFailure(rank int, err error) *Failure {
 	case errors.Is(err, unix.ENOENT):
 		advice = "; its interpreter is missing, or its #! line ends in a carriage return"
 	}
-	return failf(StatusCannotRun, "cannot start rank %d: %v%s", rank, err, advice)
+	return failf(statusCannotRun, "cannot start rank %d: %v%s", rank, err, advice)
 }

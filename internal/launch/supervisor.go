@@ -58,7 +58,7 @@ func (s *supervisor) watch() {
 		case sig := <-s.signals:
 			s.onSignal(sig.(syscall.Signal))
 		case <-timeout:
-			s.end(failf(StatusTimeout, "the job did not end within %v", s.job.Timeout), unix.SIGQUIT)
+			s.end(failf(statusTimeout, "the job did not end within %v", s.job.Timeout), unix.SIGQUIT)
 		case <-s.kill:
 			s.signalAll(unix.SIGKILL)
 		}
@@ -93,7 +93,7 @@ func (s *supervisor) exitFailure(p *process) *Failure {
 	case code != 0:
 		f = failf(code, "%v exited with status %d", p, code)
 	case s.server.joined(p.rank):
-		f = failf(StatusFailed, "%v exited with status 0 without finalizing: it must call Close", p)
+		f = failf(statusFailed, "%v exited with status 0 without finalizing: it must call Close", p)
 	default:
 		return nil
 	}

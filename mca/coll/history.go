@@ -63,17 +63,17 @@ func (s signature) describe(typeName string, typeSize int) string {
 	return text
 }
 
-// Remembered is how many of its latest calls a rank can describe to another. A
+// historyLength is how many of its latest calls a rank can describe to another. A
 // module that lets a rank run further ahead, other than by messages, may leave a
 // [MismatchError] with only one side.
-const Remembered = 128
+const historyLength = 128
 
 // history numbers a communicator's calls from 1. Only the running call writes it,
 // and any goroutine may read it.
 type history struct {
 	latest  atomic.Uint64 // stored after its entry
 	chain   uint64        // of the latest call
-	entries [Remembered]entry
+	entries [historyLength]entry
 }
 
 type entry struct {
@@ -95,7 +95,7 @@ func (r record) String() string { return r.signature.describe(r.typ.Name, r.typ.
 func (h *history) add(s signature, t *Type) uint64 {
 	index := h.latest.Load() + 1
 	h.chain = mix(h.chain ^ mix(uint64(s)) + uint64(t.ID))
-	e := &h.entries[index%Remembered]
+	e := &h.entries[index%historyLength]
 	order.Release64(&e.signature, uint64(s))
 	order.Release64(&e.chain, h.chain)
 	if e.typ.Load() != t {
@@ -110,8 +110,8 @@ func (h *history) find(index uint64) (r record, ok bool) {
 	if index == 0 || index > h.latest.Load() {
 		return r, false
 	}
-	e := &h.entries[index%Remembered]
+	e := &h.entries[index%historyLength]
 	r = record{signature(e.signature.Load()), e.chain.Load(), e.typ.Load()}
 	// The call after the latest may be overwriting its entry just now.
-	return r, h.latest.Load()+1-index < Remembered
+	return r, h.latest.Load()+1-index < historyLength
 }

@@ -56,7 +56,7 @@ func (l *listener) Told(from int, data []byte) {
 	case noteAsk:
 		if remembered && mine.chain != n.chain {
 			go c.recall(from, n.index)
-		} else if !remembered && n.index+Remembered/2 < c.history.latest.Load() {
+		} else if !remembered && n.index+historyLength/2 < c.history.latest.Load() {
 			go c.transport.Tell(from, note{kind: notePassed, index: n.index}.encode())
 		}
 	case notePassed:
