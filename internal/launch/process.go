@@ -80,7 +80,11 @@ func newExitQueue() (exitQueue, error) {
 	return exitQueue{fd}, os.NewSyscallError("epoll_create1", err)
 }
 
-func (q exitQueue) add(p *process) error {
+// add opens the pidfd after the fork, since emulators refuse CLONE_PIDFD.
+func (q exitQueue) add(p *process) (err error) {
+	if p.pidfd, err = unix.PidfdOpen(p.pid, 0); err != nil {
+		return os.NewSyscallError("pidfd_open", err)
+	}
 	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT, Fd: int32(p.rank)}
 	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(q.epoll, unix.EPOLL_CTL_ADD, p.pidfd, &event))
 }

@@ -75,12 +75,12 @@ func (s *supervisor) spawn(rank int, env []string, stdin uintptr, extra []uintpt
 		}
 	}
 
-	// os.StartProcess would first fork a probe, and hides the pidfd.
+	// os.StartProcess would first fork a probe.
 	p := &process{rank: rank}
 	p.pid, err = syscall.ForkExec(s.job.Path, s.job.Args, &syscall.ProcAttr{
 		Env:   append(env, "PMI_RANK="+strconv.Itoa(rank)),
 		Files: slices.Concat([]uintptr{stdin, uintptr(stdout), uintptr(stderr)}, extra, []uintptr{uintptr(socket)}),
-		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL, PidFD: &p.pidfd},
+		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
 	})
 	if err != nil {
 		return &os.PathError{Op: "exec", Path: s.job.Path, Err: err}

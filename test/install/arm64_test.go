@@ -17,7 +17,7 @@ func TestArm64UnderAnEmulator(t *testing.T) {
 	if testing.Short() || runtime.GOARCH == "arm64" {
 		t.Skip("it is slow, and on arm64 needless")
 	}
-	qemu, mcarun := testenv.Program(t, "qemu-aarch64"), testenv.Build(t, "cmd/mcarun")
+	qemu := testenv.Program(t, "qemu-aarch64")
 	t.Setenv("GOARCH", "arm64")
 	t.Setenv("CGO_ENABLED", "0")
 
@@ -27,9 +27,9 @@ func TestArm64UnderAnEmulator(t *testing.T) {
 	out, err := tests.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
-	stress := testenv.Build(t, "test/faults/stress", "-tags=mcalite")
+	mcarun, stress := testenv.Build(t, "cmd/mcarun"), testenv.Build(t, "test/faults/stress", "-tags=mcalite")
 	for _, btl := range []string{"sm", "tcp"} {
-		job := exec.CommandContext(t.Context(), mcarun, "-n", "2", "--timeout", "3m", "--mca", "btl", "self,"+btl,
+		job := exec.CommandContext(t.Context(), qemu, mcarun, "-n", "2", "--timeout", "3m", "--mca", "btl", "self,"+btl,
 			qemu, stress, "-rounds=8", "-longest=131072")
 		out, err := job.CombinedOutput()
 		require.NoError(t, err, "%s", out)
