@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/spf13/viper"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -37,6 +38,16 @@ func TestDefaultIsOneRegistry(t *testing.T) {
 	require.NoError(t, err)
 	b, _ := mca.Default()
 	assert.Same(t, a, b)
+}
+
+func TestTheHostsViperIsASource(t *testing.T) {
+	v := viper.New()
+	v.Set("btl.base.window", "2k")
+	r, err := mca.New(mca.Isolated(), mca.WithViper(v))
+	require.NoError(t, err)
+	window, err := common.Get(r)
+	require.NoError(t, err)
+	assert.Equal(t, 2048, window.Get())
 }
 
 func TestSetComesBeforeUse(t *testing.T) {
