@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gomca/gomca/internal/dl"
 )
@@ -185,7 +186,17 @@ func (e *Endpoint) ensureEnabled() error {
 
 // prepareToClose lends an address vector to an endpoint that never got one. In
 // release 1.17, rxm and net follow the null pointer as they close it.
+//
+// An enabled endpoint of rxm leaves its queues and counters a callback with a pointer
+// to itself, which fi_trywait would call.
 func (e *Endpoint) prepareToClose() {
+	if e.enabled && strings.HasSuffix(e.fab.provider, ";ofi_rxm") {
+		for _, held := range e.holds {
+			if w, ok := held.self.(Waitable); ok {
+				w.waits().sleepsOn.spoiled = true
+			}
+		}
+	}
 	if e.fid == 0 || e.av != nil || e.enabled || e.root != &e.object || e.info.Endpoint.Type != EndpointRDM {
 		return
 	}

@@ -35,6 +35,7 @@ type waitable struct {
 	fd       int       // the provider's, or -1
 	sleepsOn *waitable // itself, or its wait set
 	signaled bool
+	spoiled  bool // asking the provider before a sleep would crash it
 	sleepers map[*context.CancelCauseFunc]struct{}
 }
 
@@ -103,6 +104,9 @@ func (f *Fabric) TryWait(objects ...Waitable) (bool, error) {
 		if w.fd < 0 {
 			return false, f.fail(opTryWait, errNoSys, "the %T was opened without WaitFD", w.self)
 		}
+		if w.spoiled {
+			return false, f.fail(opTryWait, errNoSys, "an endpoint of the %T has been closed", w.self)
+		}
 		// An object's context is its own address, and so serves as an array of one.
 		err := f.call(opTryWait, addressOf(&dl.At[cFid](w.fid).context), 1)
 		if errors.Is(err, ErrAgain) {
@@ -137,9 +141,13 @@ func (w *waitable) wait(ctx context.Context, op *op, ready func() (bool, error))
 		done = done || err != nil
 		return done
 	}
-	if file == nil {
+	sleepErr := errors.ErrUnsupported
+	if file != nil {
+		sleepErr = w.sleep(ctx, file, check)
+	}
+	if errors.Is(sleepErr, errors.ErrUnsupported) {
 		nap(ctx, check)
-	} else if sleepErr := w.sleep(ctx, file, check); sleepErr != nil {
+	} else if sleepErr != nil {
 		return sleepErr
 	}
 	switch cause := context.Cause(ctx); {

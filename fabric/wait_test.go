@@ -65,6 +65,22 @@ func TestWaitingOnAQueue(t *testing.T) {
 	}, rxm, "shm", "sockets", tcpRDM(t))
 }
 
+func TestAQueueOutlivesItsEndpoint(t *testing.T) {
+	each(t, func(t *testing.T, provider string) {
+		a, b := pair(t, provider, CapMsg)
+		exchangeMessages(t, a, b)
+		require.NoError(t, b.ep.Close())
+		_, err := b.fabric.TryWait(b.cq)
+		assert.Equal(t, provider == rxm, errors.Is(err, errors.ErrUnsupported), "%v", err)
+		short, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+		defer cancel()
+		for err = nil; err == nil; {
+			_, err = b.cq.Wait(short, make([]Completion, 1))
+		}
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+	}, rxm, tcpRDM(t))
+}
+
 func TestAWaitSleepsInTheNetpoller(t *testing.T) {
 	a, _ := pair(t, rxm, CapMsg)
 	ctx, cancel := context.WithCancel(t.Context())
