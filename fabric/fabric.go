@@ -28,7 +28,7 @@ var openFabrics sync.Map
 func (l *Library) OpenFabric(info *Info) (*Fabric, error) {
 	op := &op{name: "fi_fabric"}
 	f := &Fabric{lib: l, provider: info.Fabric.Provider, objects: map[uintptr]Object{}}
-	f.fab, f.self, f.brief = f, f, l.neverBlocks(f.provider)
+	f.fab, f.self, f.brief = f, f, neverBlocks(f.provider)
 	if info.Fabric.Provider == "" || info.Fabric.Name == "" {
 		return nil, f.fail(op, ErrInvalid, "the Info must come from GetInfo")
 	}
@@ -50,9 +50,9 @@ func (l *Library) OpenFabric(info *Info) (*Fabric, error) {
 }
 
 // neverBlocks lists the providers whose data path is known not to wait. By contrast,
-// sockets and verbs connect inside a post, and the shm of 1.x takes a peer's lock.
-func (l *Library) neverBlocks(provider string) bool {
-	return provider == "tcp" || provider == "tcp;ofi_rxm" || provider == "net" || provider == "shm" && l.version.Major() >= 2
+// sockets and verbs connect inside a post, and shm spins on locks that its peers take.
+func neverBlocks(provider string) bool {
+	return provider == "tcp" || provider == "tcp;ofi_rxm" || provider == "net"
 }
 
 // Provider returns the name of the fabric's provider.

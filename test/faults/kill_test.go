@@ -43,10 +43,7 @@ func TestKilledJobsEndAndLeaveNothing(t *testing.T) {
 			victim, signal := pick(r, "rank", "rank", "launcher"), pick(r, unix.SIGKILL, unix.SIGKILL, unix.SIGINT, unix.SIGTERM)
 			// Left running, the other ranks have to notice the death themselves.
 			keepGoing := pick(r, "", "--keep-going")
-			if tr.provider == "shm" { // It may spin on a lock that the dead rank held: see docs/ofi.md.
-				keepGoing = ""
-			}
-			j := newJob(t, "mcarun -n %d %s --mca shmem %s %s stress -seed %d -time 1h",
+			j := newJob(t, "mcarun -n %d %s --mca shmem %s --mca btl_ofi_shm_timeout 500ms %s stress -seed %d -time 1h",
 				ranks, tr.options(t), pick(r, "mmap", "posix", "sysv", "memfd"), keepGoing, r.Uint32())
 			fmt.Fprintf(j, "job %d, in which a %s gets %s\n", number, victim, unix.SignalName(signal))
 

@@ -20,24 +20,38 @@ import (
 // looks at the flag, and if it is set clears it and sends a datagram. Each side
 // writes before it reads, so at least one sees the other.
 type bell struct {
+	*doorplate
 	segments *shmem.Manager
 	segment  *shmem.Segment
-	asleep   *atomic.Uint32
 	socket   int
 	name     string
 	armed    bool
 }
 
 type peerBell struct {
-	asleep  *atomic.Uint32
+	*doorplate
 	socket  int // ours, to send from
 	address unix.SockaddrUnix
 }
 
-const flagSize = 4
+// A doorplate is what a rank shares with its peers.
+type doorplate struct {
+	asleep atomic.Uint32
+	// state is the rank's to write. It leaves atHome before the program gets back a
+	// buffer that a peer may read, and the provider is not called after that.
+	state atomic.Uint32
+}
 
-func flagOf(segment *shmem.Segment) *atomic.Uint32 {
-	return (*atomic.Uint32)(unsafe.Pointer((*[flagSize]byte)(segment.Bytes())))
+const (
+	atHome = iota
+	closedUp
+	gaveUp
+)
+
+const plateSize = int(unsafe.Sizeof(doorplate{}))
+
+func plateOf(segment *shmem.Segment) *doorplate {
+	return (*doorplate)(unsafe.Pointer((*[plateSize]byte)(segment.Bytes())))
 }
 
 func newBell(ctx context.Context, r *mca.Registry) (*bell, error) {
@@ -46,8 +60,8 @@ func newBell(ctx context.Context, r *mca.Registry) (*bell, error) {
 		return nil, fmt.Errorf("make the doorbell: %w", err)
 	}
 	b := &bell{segments: segments, socket: -1, name: "@gomca-ofi-" + rand.Text()}
-	if b.segment, err = segments.Create("", flagSize); err == nil {
-		b.asleep = flagOf(b.segment)
+	if b.segment, err = segments.Create("", plateSize); err == nil {
+		b.doorplate = plateOf(b.segment)
 		b.socket, err = unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	}
 	if err == nil {
@@ -65,14 +79,14 @@ func (b *bell) attach(address *msgbuf.Buffer) (*peerBell, error) {
 	descriptor, name := shmem.UnpackDescriptor(address), address.UnpackString()
 	if err := address.Err(); err != nil {
 		return nil, err
-	} else if descriptor.Size < flagSize {
+	} else if descriptor.Size < plateSize {
 		return nil, fmt.Errorf("a doorbell of %d bytes", descriptor.Size)
 	}
 	segment, err := b.segments.Attach(descriptor)
 	if err != nil {
 		return nil, err
 	}
-	return &peerBell{asleep: flagOf(segment), socket: b.socket, address: unix.SockaddrUnix{Name: name}}, nil
+	return &peerBell{doorplate: plateOf(segment), socket: b.socket, address: unix.SockaddrUnix{Name: name}}, nil
 }
 
 // arm sets the flag. It returns false if the bell has rung since it last did.
@@ -99,6 +113,13 @@ func (p *peerBell) ring() {
 	if p.asleep.Load() != 0 && p.asleep.Swap(0) != 0 {
 		_ = unix.Sendto(p.socket, nil, 0, &p.address) // A full socket is readable, and a closed one has no sleeper.
 	}
+}
+
+// killed reports whether the peer's process has ended without closing. It connects
+// the given socket to find out.
+func (p *peerBell) killed(socket int) bool {
+	address := unix.SockaddrUnix{Name: p.address.Name} // A call writes to it.
+	return p.state.Load() == atHome && errors.Is(unix.Connect(socket, &address), unix.ECONNREFUSED) && p.state.Load() == atHome
 }
 
 func (b *bell) close() (err error) {

@@ -20,9 +20,9 @@ const (
 	// shortBody is what a packet holds where a longer message is cheap to ask for.
 	shortBody = 16 << 10
 	// Each operation has a share of the slab, for an operand, a comparand and a
-	// result. Under MRLocal short puts and gets pass through it too: to register
+	// result. Short gets pass through it too, and under MRLocal short puts: to register
 	// memory takes far longer than to copy so little.
-	atomicScratch, bounceScratch = 24, 4 << 10
+	scratchSize = 4 << 10
 )
 
 // A device is an enabled endpoint, with the memory that it sends from and
@@ -41,13 +41,12 @@ type device struct {
 	name   []byte
 	file   *shmem.Foreign // the shm provider's
 
-	features    btl.Features
-	eagerLimit  int
-	packetSize  int
-	rxPackets   int
-	scratchSize int
-	depth       int    // the most transmits that may be outstanding
-	slab        []byte // packets to receive in, packets to send, then scratch
+	features   btl.Features
+	eagerLimit int
+	packetSize int
+	rxPackets  int
+	depth      int    // the most transmits that may be outstanding
+	slab       []byte // packets to receive in, packets to send, then scratch
 }
 
 // openDevice opens an offer. A zero eagerLimit leaves the size of packets to it.
@@ -79,9 +78,6 @@ func (d *device) size(eagerLimit, peers int) {
 	d.eagerLimit = cmp.Or(eagerLimit, body)
 	d.packetSize = int(min(uint64(overhead+padded(max(d.eagerLimit, btl.MinBody))), d.info.Endpoint.MaxMsgSize&^7))
 	d.rxPackets, d.depth = min(rxPackets, d.info.Rx.Size), min(txPackets+maxOps, d.info.Tx.Size)
-	if d.scratchSize = atomicScratch; d.needs(fabric.MRLocal) {
-		d.scratchSize = bounceScratch
-	}
 }
 
 func (d *device) open() (err error) {
@@ -104,7 +100,7 @@ func (d *device) open() (err error) {
 	if d.provider() == "shm" {
 		err = d.openSweepable()
 	} else {
-		err = d.openEndpoint(nil)
+		d.ep, err = d.openEndpoint(nil)
 	}
 	if err != nil {
 		return err
@@ -114,41 +110,48 @@ func (d *device) open() (err error) {
 	}
 	d.findFeatures()
 
-	d.slab, err = unix.Mmap(-1, 0, (d.rxPackets+txPackets)*d.packetSize+maxOps*d.scratchSize,
+	d.slab, err = unix.Mmap(-1, 0, (d.rxPackets+txPackets)*d.packetSize+maxOps*scratchSize,
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return fmt.Errorf("map memory for packets: %w", err)
 	}
 	if d.needs(fabric.MRLocal) {
-		_, err = d.register(d.slab, fabric.AccessSend|fabric.AccessRecv|fabric.AccessRead|fabric.AccessWrite)
+		_, err = d.register(d.ep, d.slab, fabric.AccessSend|fabric.AccessRecv|fabric.AccessRead|fabric.AccessWrite)
 	}
 	return err
 }
 
 // openQueue opens a queue with room for all that can be outstanding, since not
-// every provider survives an overrun. It has a descriptor if the provider can.
+// every provider survives an overrun. It has a descriptor if the provider can, and
+// does not have a bell in its place.
 func (d *device) openQueue() (err error) {
 	attr := fabric.CQAttr{Size: max(2*(d.rxPackets+d.depth), 1024), Wait: fabric.WaitFD}
-	if d.cq, err = d.domain.OpenCQ(attr); err == nil {
-		d.fd, err = d.cq.FD()
-		return err
+	if d.provider() != "shm" {
+		if d.cq, err = d.domain.OpenCQ(attr); err == nil {
+			d.fd, err = d.cq.FD()
+			return err
+		}
 	}
 	attr.Wait = fabric.WaitNone
 	d.cq, err = d.domain.OpenCQ(attr)
 	return err
 }
 
-func (d *device) openEndpoint(name []byte) (err error) {
-	if d.ep, err = d.domain.OpenEndpoint(d.info); err != nil {
-		return err
+func (d *device) openEndpoint(name []byte) (*fabric.Endpoint, error) {
+	ep, err := d.domain.OpenEndpoint(d.info)
+	if err != nil {
+		return nil, err
 	}
 	if name != nil {
-		err = d.ep.SetName(name)
+		err = ep.SetName(name)
 	}
-	if err = errors.Join(err, d.ep.Bind(d.av, 0), d.ep.Bind(d.cq, fabric.FlagTransmit|fabric.FlagRecv)); err != nil {
-		return err
+	if err = errors.Join(err, ep.Bind(d.av, 0), ep.Bind(d.cq, fabric.FlagTransmit|fabric.FlagRecv)); err == nil {
+		err = ep.Enable()
 	}
-	return d.ep.Enable()
+	if err != nil {
+		return nil, errors.Join(err, ep.Close())
+	}
+	return ep, nil
 }
 
 func (d *device) findFeatures() {
@@ -166,8 +169,8 @@ func (d *device) findFeatures() {
 	}
 }
 
-// register registers memory in whatever steps the provider demands.
-func (d *device) register(mem []byte, access fabric.Access) (*fabric.Region, error) {
+// register registers memory for an endpoint, in whatever steps the provider demands.
+func (d *device) register(ep *fabric.Endpoint, mem []byte, access fabric.Access) (*fabric.Region, error) {
 	r, err := d.domain.Register(mem, access)
 	if err != nil {
 		if errors.Is(err, unix.ENOMEM) {
@@ -176,7 +179,7 @@ func (d *device) register(mem []byte, access fabric.Access) (*fabric.Region, err
 		return nil, err
 	}
 	if d.needs(fabric.MREndpoint) {
-		if err = r.Bind(d.ep, 0); err == nil {
+		if err = r.Bind(ep, 0); err == nil {
 			err = r.Enable()
 		}
 		if err != nil {
@@ -190,7 +193,7 @@ func (d *device) register(mem []byte, access fabric.Access) (*fabric.Region, err
 func (d *device) packetAt(i int) []byte { return d.slab[i*d.packetSize:][:d.packetSize:d.packetSize] }
 
 func (d *device) scratchAt(i int) []byte {
-	return d.slab[(d.rxPackets+txPackets)*d.packetSize+i*d.scratchSize:][:d.scratchSize]
+	return d.slab[(d.rxPackets+txPackets)*d.packetSize+i*scratchSize:][:scratchSize]
 }
 
 func (d *device) String() string {

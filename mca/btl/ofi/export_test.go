@@ -10,7 +10,7 @@ const (
 	MaxSleep      = maxSleep
 	MaxOps        = maxOps
 	OpsPerLink    = opsPerLink
-	BounceScratch = bounceScratch
+	BounceScratch = scratchSize
 )
 
 var Load = load
@@ -35,3 +35,15 @@ func HasDevice(t *testing.T, present bool) {
 		deviceFiles = []string{t.TempDir()}
 	}
 }
+
+// Probes returns how often the shm provider has proved to work since a death.
+func (m *module) Probes() int { return int(m.guard.probes.Load()) }
+
+// Sender returns a way to pass any memory to the provider, whatever becomes of the rank.
+func (m *module) Sender(rank int) func([]byte) error {
+	addr := m.links[rank].addr
+	return func(buf []byte) error { return m.ep.Send(buf, addr, 0) }
+}
+
+// LeaveProvider returns once this rank is outside the provider for good.
+func (m *module) LeaveProvider() error { return m.fabric.Close() }

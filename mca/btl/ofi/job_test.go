@@ -175,6 +175,10 @@ func TestMain(m *testing.M) {
 	if os.Getenv(rankVariable) == "" {
 		os.Exit(m.Run())
 	}
+	if fate := os.Getenv(fateVariable); fate != "" {
+		outlive(fate)
+		return
+	}
 	terms := make(chan os.Signal, 1)
 	signal.Notify(terms, unix.SIGTERM)
 	before := signalActions()
@@ -205,6 +209,9 @@ func signalActions() [][4]uint64 {
 	return actions
 }
 
+// A runner runs this program as a job, with more in its environment, and returns the output.
+type runner func(t *testing.T, settings ...string) (string, error)
+
 func TestAJobOfProcesses(t *testing.T) {
 	long(t)
 	using(t, "")
@@ -212,7 +219,7 @@ func TestAJobOfProcesses(t *testing.T) {
 	run := func(t *testing.T, settings ...string) (string, error) {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*watchdog)
 		defer cancel()
-		cmd := exec.CommandContext(ctx, mcarun, "-n", strconv.Itoa(jobRanks), os.Args[0])
+		cmd := exec.CommandContext(ctx, mcarun, "-n", strconv.Itoa(jobRanks), "--keep-going", os.Args[0])
 		cmd.Env = append(os.Environ(), rankVariable+"=1", "GOMCA_MCA_btl=ofi,self", "GOMCA_MCA_btl_base_verbose=info",
 			"GOMCA_MCA_btl_ofi_library="+libfabric.Path())
 		cmd.Env = append(cmd.Env, settings...)
@@ -221,11 +228,9 @@ func TestAJobOfProcesses(t *testing.T) {
 	}
 	const include = "GOMCA_MCA_btl_ofi_provider_include="
 
-	direct := "net"
-	if libfabric.Path() != "" {
-		direct = "tcp"
-	}
-	for _, provider := range []string{rxm, "shm", direct} {
+	t.Run("a death under shm", func(t *testing.T) { deaths(t, run) })
+
+	for _, provider := range []string{rxm, "shm", direct()} {
 		t.Run(provider, func(t *testing.T) {
 			log, err := run(t, include+provider)
 			require.NoError(t, err, log)
@@ -234,7 +239,7 @@ func TestAJobOfProcesses(t *testing.T) {
 		})
 	}
 	t.Run("without RDMA", func(t *testing.T) {
-		log, err := run(t, include+direct, "GOMCA_MCA_btl_ofi_rdma=false")
+		log, err := run(t, include+direct(), "GOMCA_MCA_btl_ofi_rdma=false")
 		require.NoError(t, err, log)
 		assert.Equal(t, map[string]int{"bytes_read": 0, "bytes_written": 0, "writes_with_data": 0}, totals(t, log))
 	})

@@ -33,6 +33,7 @@ const (
 	classRecv = iota + 1
 	classSend
 	classOp
+	classProbe
 
 	classShift, generationShift = 56, 16
 	indexMask                   = 1<<generationShift - 1
@@ -53,6 +54,7 @@ type module struct {
 	cookie uint32
 	links  []*link // by rank
 	bell   *bell   // nil unless the provider is shm
+	guard  *guard  // likewise
 
 	oneSided
 	receiver
@@ -90,14 +92,13 @@ func newModule(params *mca.Params, job *btl.Job, d *device) *module {
 	return m
 }
 
-func (m *module) open(ctx context.Context) (err error) {
+func (m *module) open(ctx context.Context, jamAfter time.Duration) (err error) {
 	if m.provider() == "shm" {
 		housemates.join(m.job)
-	}
-	if m.provider() == "shm" && m.fd < 0 {
 		if m.bell, err = newBell(ctx, m.job.Registry); err != nil {
 			return err
 		}
+		m.guard = newGuard(m, jamAfter)
 	}
 	return m.postReceives()
 }
@@ -162,12 +163,15 @@ func (m *module) Start(ranks []int) error {
 		}
 	}
 	if m.bell != nil {
-		return m.bell.segment.Unlink()
+		return errors.Join(m.guard.start(), m.bell.segment.Unlink())
 	}
 	return nil
 }
 
 func (m *module) Poll() (events int) {
+	if m.guard != nil {
+		m.guard.poll()
+	}
 	if len(m.pending) > 0 {
 		events = m.flushAll()
 	}
@@ -187,6 +191,8 @@ func (m *module) Poll() (events int) {
 			m.packets[index].complete(c)
 		case classOp:
 			m.ops[index].complete(c)
+		case classProbe:
+			m.guard.probeReturned()
 		default:
 			if m.receive(c); m.from != nil {
 				more = m.deliver()
@@ -208,6 +214,10 @@ func (m *module) yieldIfDue() {
 
 // read fills m.unread, and reports whether there was anything.
 func (m *module) read() bool {
+	if m.guard != nil && m.guard.jammed {
+		m.spent = m.spent[:0]
+		return false
+	}
 	var err error
 	if len(m.spent) > 0 {
 		err = m.postReceives()
@@ -342,16 +352,22 @@ func (m *module) Drop(rank int) {
 			p.release()
 		}
 	}
+	reading := false
 	for i := range m.ops {
 		if o := &m.ops[i]; o.link == l {
+			reading = reading || o.fills()
 			o.abandon()
 		}
 	}
 	m.inFlight -= l.inFlight
-	// A peer that was given up may yet answer a read, into memory that is its
-	// owner's again. Only the end of the connection prevents that.
-	if l.inFlight > 0 && m.traits.rxm {
-		_ = m.av.Remove(l.addr) // There is no other way to try.
+	switch {
+	case l.inFlight == 0:
+	case m.traits.rxm:
+		_ = m.av.Remove(l.addr) // It ends the connection, and there is no other way to try.
+	case m.guard != nil:
+		m.guard.dropped(rank, reading)
+	case reading:
+		m.recallReads()
 	}
 }
 
@@ -360,6 +376,7 @@ func (m *module) Close() error {
 		"bytes_read", m.bytesRead, "bytes_written", m.bytesWritten, "writes_with_data", m.writesWithData, "atomics", m.atomics)
 	var err error
 	if m.bell != nil {
+		m.guard.stop()
 		err = m.bell.close()
 	}
 	if m.provider() == "shm" {

@@ -22,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gomca/gomca/fabric"
 	"github.com/gomca/gomca/mca"
@@ -38,6 +39,7 @@ type component struct {
 	domain, library  *mca.Param[string]
 	eagerLimit       *mca.Param[int]
 	rdma             *mca.Param[bool]
+	shmTimeout       *mca.Param[time.Duration]
 
 	trial   sync.Once
 	summary string // of the device that the trial opened
@@ -58,6 +60,9 @@ func newComponent(p *mca.Params) btl.Component {
 			mca.Level(4), mca.Range(0, 16<<20)),
 		rdma: p.Bool("rdma", true,
 			"Use the provider's put, get and atomic operations, and read large messages in place", mca.Level(4), mca.MustAgree()),
+		shmTimeout: p.Duration("shm_timeout", 5*time.Second,
+			"How long the shm provider may be stuck, after the death of a rank, before it is given up",
+			mca.Level(5), mca.Range(100*time.Millisecond, time.Hour)),
 	}
 }
 
@@ -130,7 +135,7 @@ func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) 
 	}
 	c.params.Logger().InfoContext(ctx, "opened", "rank", job.Rank, "device", d.String())
 	m := newModule(c.params, job, d)
-	if err := m.open(ctx); err != nil {
+	if err := m.open(ctx, c.shmTimeout.Get()); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	if onOpen != nil {

@@ -3,6 +3,9 @@ package ofi_test
 import (
 	"bytes"
 	"context"
+	"os"
+	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/gomca/gomca/fabric"
 	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/libfabric"
 	"github.com/gomca/gomca/mca"
@@ -43,6 +47,14 @@ func eachInProcess(t *testing.T, test func(t *testing.T, opts []mca.Option)) {
 	for _, provider := range providers {
 		t.Run(provider, func(t *testing.T) { test(t, using(t, provider)) })
 	}
+}
+
+// direct returns the provider that works on TCP with no layer on top.
+func direct() string {
+	if libfabric.Path() != "" {
+		return "tcp"
+	}
+	return "net"
 }
 
 func long(t *testing.T) {
@@ -145,20 +157,63 @@ func giveUp(t *testing.T, from *btl.Endpoint, peer int, accesses ...*btl.Access)
 	require.Len(t, wait(), len(accesses))
 }
 
+// Rank 1 is given up, and answers after all. Rank 2 is just as late, and is waited for.
 func TestAFailedGetLeavesItsBufferAlone(t *testing.T) {
-	ranks, _ := connect(t, 2, using(t, rxm))
-	const size = 32 << 10
-	dst, region := make([]byte, size), publish(t, ranks[1], bytes.Repeat([]byte{1}, size), btl.RegionConfig{})
-	get := &btl.Access{Kind: btl.OpGet, Region: region, Local: dst}
-	require.Empty(t, start(t, ranks[0], 1, get)())
-	locked(ranks[1], func() {
-		giveUp(t, ranks[0], 1, get)
-		clear(dst)
-	})
-	for i := range 200 {
-		locked(ranks[i%2], ranks[i%2].Poll)
+	const short, long = ofi.BounceScratch, 32 << 10
+	test := func(t *testing.T, opts []mca.Option) {
+		ranks, _ := connect(t, 3, opts)
+		gets := map[int][]*btl.Access{}
+		for _, peer := range []int{1, 2} {
+			region := publish(t, ranks[peer], bytes.Repeat([]byte{1}, long), btl.RegionConfig{})
+			for _, size := range []int{long, short} {
+				gets[peer] = append(gets[peer], &btl.Access{Kind: btl.OpGet, Region: region, Local: make([]byte, size)})
+			}
+			require.Empty(t, start(t, ranks[0], peer, gets[peer]...)())
+			clear(gets[peer][0].Local)
+		}
+		var others func() []error
+		locked(ranks[2], func() {
+			others = start(t, ranks[0], 2, gets[2]...)
+			locked(ranks[1], func() {
+				giveUp(t, ranks[0], 1, gets[1]...)
+				clear(gets[1][0].Local)
+				clear(gets[1][1].Local)
+			})
+		})
+		if errs := others(); strings.HasSuffix(t.Name(), "/shm") {
+			require.Len(t, errs, len(gets[2]))
+			require.ErrorContains(t, errs[0], "the loss of rank 1 has left libfabric's shm provider jammed")
+		} else {
+			require.Empty(t, errs)
+			assert.Equal(t, long, bytes.Count(gets[2][0].Local, []byte{1}))
+		}
+		for i := range 200 {
+			locked(ranks[i%2], ranks[i%2].Poll)
+		}
+		locked(ranks[0], func() {
+			for _, get := range gets[1] {
+				assert.Equal(t, len(get.Local), bytes.Count(get.Local, []byte{0}))
+			}
+		})
 	}
-	locked(ranks[0], func() { assert.Equal(t, size, bytes.Count(dst, []byte{0})) })
+	for _, provider := range []string{rxm, direct()} {
+		t.Run(provider, func(t *testing.T) { test(t, using(t, provider)) })
+	}
+	// Where it may, shm copies from the peer's process before the post returns.
+	t.Run("shm", func(t *testing.T) {
+		opts := using(t, "shm")
+		if os.Getenv("FI_SHM_DISABLE_CMA") != "" {
+			test(t, opts)
+		} else if libfabric.Path() == "" && !testing.Short() {
+			cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=2m", "-test.run="+t.Name())
+			cmd.Env = append(os.Environ(), "FI_SHM_DISABLE_CMA=1")
+			out, err := cmd.CombinedOutput()
+			require.NoError(t, err, "%s", out)
+		}
+	})
+	t.Run("with regions bound to the endpoint", func(t *testing.T) {
+		test(t, imitating(t, "bound", demands{mrMode: uint64(fabric.MRLocal | fabric.MREndpoint)}))
+	})
 }
 
 func TestLostPeersDoNotUseUpTheOperations(t *testing.T) {

@@ -42,7 +42,7 @@ var known = map[string]traits{
 	"cxi":     {delivers: true},
 	"efa":     {delivers: true},
 	"tcp":     {standing: software, delivers: true},
-	"shm":     {standing: software, delivers: true},
+	"shm":     {standing: onlyNamed, delivers: true}, // A death can jam it, and btl sm is faster.
 	"net":     {standing: onlyNamed, falseAtomics: true},
 	"sockets": {standing: onlyNamed, delivers: true},
 	"udp":     {standing: onlyNamed},
@@ -162,8 +162,6 @@ func (w wish) objection(info *fabric.Info) string {
 		return "is used only if included"
 	case standing == software && !w.software:
 		return "needs no RDMA device"
-	case provider == "shm" && !w.oneHost && !included:
-		return "reaches one host only"
 	case w.domain != "":
 		if info.Domain.Name != w.domain {
 			return "has no domain " + w.domain
@@ -191,7 +189,6 @@ func (w wish) rank(info *fabric.Info) []int {
 	return []int{
 		named(w.include, provider),
 		int(traitsOf(provider).standing),
-		worse(provider == "shm"), // On one host, btl sm does what it does, and better.
 		worse(hostOnly),
 		strings.Count(provider, ";"),
 	}

@@ -14,11 +14,14 @@ import (
 // Those that make a system call of it move less than 2 GiB.
 const maxPiece = 1 << 30
 
+var errLeft = errors.New("the peer left while its memory was read")
+
 // oneSided is the module's state for puts, gets and atomic operations.
 type oneSided struct {
 	ops     [maxOps]operation
 	freeOps []*operation
 	lostOps int // abandoned, and still the provider's
+	reader  reader
 	// spare holds the regions of finished operations. An operation on the same
 	// memory may be using one in place of its own.
 	spare    []*fabric.Region
@@ -47,7 +50,7 @@ func (r registration) Close() error {
 }
 
 func (m *module) Register(mem []byte) (btl.Registration, error) {
-	region, err := m.register(mem, fabric.AccessRemoteRead|fabric.AccessRemoteWrite)
+	region, err := m.register(m.ep, mem, fabric.AccessRemoteRead|fabric.AccessRemoteWrite)
 	if err != nil {
 		return nil, m.slower(err)
 	}
@@ -69,7 +72,8 @@ func (m *module) slower(err error) error {
 type stage uint8
 
 const (
-	moving     stage = iota // a piece of a put or get, or the atomic operation
+	preparing  stage = iota // finding the endpoint and the memory
+	moving                  // a piece of a put or get, or the atomic operation
 	confirming              // a read of a put's last byte, which cannot pass the write
 	notifying               // a frame that carries a put's data
 	finished
@@ -84,6 +88,7 @@ type operation struct {
 	op     *btl.Op
 	link   *link // nil while it is free
 	stage  stage
+	ep     *fabric.Endpoint
 	local  []byte         // op.Local, or scratch that stands in for it
 	done   int            // bytes of it
 	piece  int            // bytes under way
@@ -105,33 +110,39 @@ func (m *module) Post(op *btl.Op) bool {
 	m.freeOps = m.freeOps[:last]
 	l.opsHeld++
 	o.op, o.link = op, l
-	if op.Kind == btl.OpPut || op.Kind == btl.OpGet {
-		if err := o.prepare(); err != nil {
-			o.finish(m.slower(err))
-			return true
-		}
-	}
 	o.proceed()
 	return true
 }
 
-// prepare finds the memory that the provider is given for a put or a get.
+// prepare finds the endpoint, and the memory that the provider is given for a put
+// or a get.
 func (o *operation) prepare() (err error) {
-	put := o.op.Kind == btl.OpPut
-	switch o.local = o.op.Local; {
+	m, get, access := o.m, o.op.Kind == btl.OpGet, fabric.AccessWrite
+	o.stage, o.ep, o.local = moving, m.ep, o.op.Local
+	switch {
+	case !get && o.op.Kind != btl.OpPut:
+		return nil
 	case len(o.local) == 0:
 		o.stage = notifying
-	case !o.m.needs(fabric.MRLocal):
-	case len(o.local) <= len(o.scratch):
-		if o.local = o.scratch[:len(o.local)]; put {
+		return nil
+	case len(o.local) <= len(o.scratch) && (get || m.needs(fabric.MRLocal)):
+		if o.local = o.scratch[:len(o.local)]; !get {
 			copy(o.local, o.op.Local)
 		}
-	case put:
-		o.region, err = o.m.register(o.local, fabric.AccessWrite)
-	default:
-		o.region, err = o.m.register(o.local, fabric.AccessRead)
+		return nil
+	case get:
+		access = fabric.AccessRead
+		o.ep, err = m.readingEndpoint()
+	}
+	if err == nil && m.needs(fabric.MRLocal) {
+		o.region, err = m.register(o.ep, o.local, access)
 	}
 	return err
+}
+
+// fills reports whether the provider may be writing to the program's memory.
+func (o *operation) fills() bool {
+	return o.posted && o.op.Kind == btl.OpGet && len(o.local) > len(o.scratch)
 }
 
 // proceed takes the next step, now or when there is room.
@@ -145,6 +156,12 @@ func (o *operation) proceed() {
 // advance posts the next step or ends the operation, unless there is no room.
 func (o *operation) advance() bool {
 	op, l := o.op, o.link
+	if o.stage == preparing {
+		if err := o.prepare(); err != nil {
+			o.finish(o.m.slower(err))
+			return true
+		}
+	}
 	if o.stage == notifying && op.Kind == btl.OpPut && op.Notify && !o.told && !l.control(frameNotify, op.Data) {
 		return false
 	}
@@ -183,7 +200,7 @@ func (o *operation) transfer(local []byte, remote fabric.Remote) error {
 	}
 	flags := fabric.FlagCompletion
 	if op.Kind == btl.OpGet {
-		return m.ep.ReadMsg(&msg, flags)
+		return o.ep.ReadMsg(&msg, flags)
 	}
 	if m.traits.delivers {
 		flags |= fabric.FlagDeliveryComplete
@@ -203,7 +220,7 @@ func (o *operation) transfer(local []byte, remote fabric.Remote) error {
 }
 
 func (o *operation) words() (operand, compare, result []uint64) {
-	words := (*[atomicScratch / 8]uint64)(unsafe.Pointer(&o.scratch[0]))
+	words := (*[3]uint64)(unsafe.Pointer(&o.scratch[0]))
 	return words[:1], words[1:2], words[2:]
 }
 
@@ -222,6 +239,9 @@ func (o *operation) atomic(remote fabric.Remote) error {
 }
 
 func (o *operation) complete(c *fabric.Completion) {
+	if c.ID != o.id {
+		return // Its endpoint has been closed.
+	}
 	if o.link == nil {
 		o.m.lostOps--
 		o.recycle() // It was abandoned, and only now is its memory free.
@@ -233,6 +253,9 @@ func (o *operation) complete(c *fabric.Completion) {
 	switch {
 	case c.Err != nil:
 		o.finish(c.Err)
+		return
+	case op.Kind == btl.OpGet && o.link.Left():
+		o.finish(errLeft)
 		return
 	case op.Kind != btl.OpPut && op.Kind != btl.OpGet:
 		_, _, result := o.words()
@@ -278,10 +301,15 @@ func (o *operation) abandon() {
 
 func (o *operation) recycle() {
 	m := o.m
-	if o.region != nil {
-		// One that will not close at all goes with the device.
-		m.spare = slices.DeleteFunc(append(m.spare, o.region), func(r *fabric.Region) bool { return !errors.Is(r.Close(), fabric.ErrBusy) })
-	}
+	o.deregister()
 	*o = operation{m: m, id: o.id, scratch: o.scratch}
 	m.freeOps = append(m.freeOps, o)
+}
+
+func (o *operation) deregister() {
+	if m := o.m; o.region != nil {
+		// One that will not close at all goes with the device.
+		m.spare = slices.DeleteFunc(append(m.spare, o.region), func(r *fabric.Region) bool { return !errors.Is(r.Close(), fabric.ErrBusy) })
+		o.region = nil
+	}
 }

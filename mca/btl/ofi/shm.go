@@ -31,7 +31,7 @@ func (d *device) openSweepable() (err error) {
 	if d.file, err = shmem.NewForeign(shmDir); err != nil {
 		return err
 	}
-	if err = d.openEndpoint(append([]byte(filepath.Base(d.file.Path())), 0)); err != nil {
+	if d.ep, err = d.openEndpoint(append([]byte(filepath.Base(d.file.Path())), 0)); err != nil {
 		return err
 	}
 	return d.file.Reserve()
@@ -47,6 +47,22 @@ func (m *module) reachesByShm(rank int) error {
 	}
 	return nil
 }
+
+// Leave and Left matter under shm, where a read is a copy from the peer's process
+// that no registration guards.
+func (l *link) Leave() {
+	if l.bell != nil {
+		l.m.bell.state.CompareAndSwap(atHome, closedUp)
+	}
+}
+
+func (l *link) Left() bool { return l.bell != nil && l.bell.state.Load() != atHome }
+
+// BeginWrite is for a link that copies directly, which this does not.
+func (*link) BeginWrite() bool { return false }
+func (*link) EndWrite()        {}
+
+var _ btl.Leaver = (*link)(nil)
 
 // Endpoints of the shm provider in one process share a single mapping of each
 // file, which goes when its owner closes, under the feet of any that still send to

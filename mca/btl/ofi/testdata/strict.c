@@ -2,7 +2,7 @@
  * refuses a caller that ignores them. The real library's tcp;ofi_rxm moves the
  * bytes, on loopback; by itself it demands nothing and checks little.
  *
- * Each fabric may have one domain, queue and endpoint. */
+ * Each fabric may have one domain and queue, and one endpoint that receives. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <rdma/fi_atomic.h>
@@ -46,15 +46,19 @@ struct node {
     struct fi_ops_domain domain;
     struct fi_ops_mr mr;
     struct fi_ops_cq cq;
-    struct fi_ops ep;
     struct fi_ops_msg msg;
     struct fi_ops_rma rma;
     struct fi_ops_atomic atomic;
 
-    long transmits, receives, bound;
+    long transmits, receives;
     void *reserve; /* a receive that is kept back for a write with data */
     struct fi_cq_data_entry held[BATCH];
     int holding;
+};
+
+struct endpoint {
+    struct fi_ops ep;
+    long bound;
 };
 
 static struct {
@@ -71,6 +75,7 @@ static struct {
 } real;
 
 #define NODE(table, member) container_of(table, struct node, member)
+#define ENDPOINT(fid) container_of((fid)->ops, struct endpoint, ep)
 #define TAKE_OVER(n, member, table) (real.member = (table), (n)->member = *(table), (n)->member.size = sizeof(n)->member, (table) = &(n)->member)
 
 /* Regions */
@@ -80,7 +85,7 @@ struct region {
     const char *base;
     size_t len;
     uint64_t access, key;
-    struct node *endpoint;
+    struct endpoint *endpoint;
 };
 
 static int region_close(struct fid *fid) {
@@ -96,7 +101,7 @@ static int region_close(struct fid *fid) {
 static int region_bind(struct fid *fid, struct fid *to, uint64_t flags) {
     struct region *r = (struct region *)fid;
     DEMAND(MR_MODE(FI_MR_ENDPOINT) && to->fclass == FI_CLASS_EP && !flags && !r->endpoint);
-    r->endpoint = NODE(to->ops, ep);
+    r->endpoint = ENDPOINT(to);
     r->endpoint->bound++;
     return 0;
 }
@@ -131,9 +136,10 @@ static int reg(struct fid *fid, const void *buf, size_t len, uint64_t access, ui
     return 0;
 }
 
-static int usable(const void *buf, size_t len, struct region *r, uint64_t access) {
+static int usable(struct fid_ep *ep, const void *buf, size_t len, struct region *r, uint64_t access) {
     return !MR_MODE(FI_MR_LOCAL) || (r && r->mr.key == r->key && r->access & access && r->base <= (const char *)buf &&
-                                     (const char *)buf + len <= r->base + r->len);
+                                     (const char *)buf + len <= r->base + r->len &&
+                                     (!r->endpoint || r->endpoint == ENDPOINT(&ep->fid)));
 }
 
 static uint64_t offset_of(uint64_t addr, uint64_t key) {
@@ -161,7 +167,7 @@ static ssize_t posted(ssize_t err, void *context, long *count) {
 
 static ssize_t recv_(struct fid_ep *ep, void *buf, size_t len, void *desc, fi_addr_t from, void *context) {
     struct node *n = NODE(ep->msg, msg);
-    DEMAND(usable(buf, len, desc, FI_RECV) && context);
+    DEMAND(usable(ep, buf, len, desc, FI_RECV) && context);
     DEMAND(n->receives < strict.demands.rx_size);
     if (strict.demands.mode & FI_RX_CQ_DATA && !n->reserve)
         return posted(0, n->reserve = context, &n->receives);
@@ -170,7 +176,7 @@ static ssize_t recv_(struct fid_ep *ep, void *buf, size_t len, void *desc, fi_ad
 
 static ssize_t send_(struct fid_ep *ep, const void *buf, size_t len, void *desc, fi_addr_t to, void *context) {
     struct node *n = NODE(ep->msg, msg);
-    DEMAND(usable(buf, len, desc, FI_SEND));
+    DEMAND(usable(ep, buf, len, desc, FI_SEND));
     TRANSMIT(n, len, context);
     return posted(real.msg->send(ep, buf, len, NULL, to, context), context, &n->transmits);
 }
@@ -183,7 +189,7 @@ static ssize_t inject(struct fid_ep *ep, const void *buf, size_t len, fi_addr_t 
 static ssize_t rma(struct fid_ep *ep, const struct fi_msg_rma *m, uint64_t flags, uint64_t access) {
     struct node *n = NODE(ep->rma, rma);
     DEMAND(m->iov_count == 1 && m->rma_iov_count == 1);
-    DEMAND(usable(m->msg_iov->iov_base, m->msg_iov->iov_len, m->desc[0], access));
+    DEMAND(usable(ep, m->msg_iov->iov_base, m->msg_iov->iov_len, m->desc[0], access));
     DEMAND(strict.demands.delivery_complete || !(flags & FI_DELIVERY_COMPLETE));
     DEMAND(m->rma_iov->key != FI_KEY_NOTAVAIL);
     TRANSMIT(n, m->msg_iov->iov_len, m->context);
@@ -210,7 +216,7 @@ static ssize_t read_(struct fid_ep *ep, void *buf, size_t len, void *desc, fi_ad
 static ssize_t fetch(struct fid_ep *ep, const void *buf, size_t count, void *desc, void *result, void *result_desc, fi_addr_t to,
                      uint64_t addr, uint64_t key, enum fi_datatype type, enum fi_op op, void *context) {
     struct node *n = NODE(ep->atomic, atomic);
-    DEMAND(usable(buf, 8, desc, FI_WRITE) && usable(result, 8, result_desc, FI_READ));
+    DEMAND(usable(ep, buf, 8, desc, FI_WRITE) && usable(ep, result, 8, result_desc, FI_READ));
     TRANSMIT(n, 8, context);
     return posted(real.atomic->readwrite(ep, buf, count, NULL, result, NULL, to, offset_of(addr, key), key, type, op, context), context, &n->transmits);
 }
@@ -218,7 +224,7 @@ static ssize_t fetch(struct fid_ep *ep, const void *buf, size_t count, void *des
 static ssize_t compare(struct fid_ep *ep, const void *buf, size_t count, void *desc, const void *with, void *with_desc, void *result,
                        void *result_desc, fi_addr_t to, uint64_t addr, uint64_t key, enum fi_datatype type, enum fi_op op, void *context) {
     struct node *n = NODE(ep->atomic, atomic);
-    DEMAND(usable(buf, 8, desc, FI_WRITE) && usable(with, 8, with_desc, FI_WRITE) && usable(result, 8, result_desc, FI_READ));
+    DEMAND(usable(ep, buf, 8, desc, FI_WRITE) && usable(ep, with, 8, with_desc, FI_WRITE) && usable(ep, result, 8, result_desc, FI_READ));
     TRANSMIT(n, 8, context);
     return posted(real.atomic->compwrite(ep, buf, count, NULL, with, NULL, result, NULL, to, offset_of(addr, key), key, type, op, context),
                   context, &n->transmits);
@@ -288,7 +294,7 @@ static int cq_open(struct fid_domain *domain, struct fi_cq_attr *attr, struct fi
 }
 
 static int ep_close(struct fid *fid) {
-    DEMAND(NODE(fid->ops, ep)->bound == 0);
+    DEMAND(ENDPOINT(fid)->bound == 0);
     return real.ep->close(fid);
 }
 
@@ -296,8 +302,9 @@ static int endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_
     struct node *n = NODE(domain->ops, domain);
     int err = real.domain->endpoint(domain, real.info, ep, context);
     if (!err) {
-        TAKE_OVER(n, ep, (*ep)->fid.ops), TAKE_OVER(n, msg, (*ep)->msg), TAKE_OVER(n, rma, (*ep)->rma), TAKE_OVER(n, atomic, (*ep)->atomic);
-        n->ep.close = ep_close;
+        struct endpoint *e = calloc(1, sizeof *e);
+        TAKE_OVER(e, ep, (*ep)->fid.ops), TAKE_OVER(n, msg, (*ep)->msg), TAKE_OVER(n, rma, (*ep)->rma), TAKE_OVER(n, atomic, (*ep)->atomic);
+        e->ep.close = ep_close;
         n->msg = (struct fi_ops_msg){.size = sizeof n->msg, .recv = recv_, .send = send_, .inject = inject};
         n->rma = (struct fi_ops_rma){.size = sizeof n->rma, .read = read_, .readmsg = readmsg, .writemsg = writemsg};
         n->atomic.readwrite = fetch, n->atomic.compwrite = compare;
