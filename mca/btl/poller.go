@@ -77,9 +77,9 @@ func (p *poller) prepare(ports []*port, limit time.Duration) {
 // To arrange that allocates. So a context that comes twice in a row is heeded until
 // another does, at the price of one needless wake-up when it ends.
 func (p *poller) heed(ctx context.Context) (stop func() bool) {
-	switch done := ctx.Done(); {
-	case done == p.heeded:
-	case done == p.latest:
+	switch done := ctx.Done(); done {
+	case p.heeded:
+	case p.latest:
 		p.unheed()
 		p.heeded, p.unheed = done, context.AfterFunc(ctx, p.interrupt)
 	default:
