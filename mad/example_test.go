@@ -2,8 +2,10 @@ package mad_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"sync"
 
 	"github.com/gomca/gomca/mad"
@@ -12,27 +14,74 @@ import (
 
 // Read the state and the errors of port 1 of the switch at LID 17.
 func Example() {
-	ctx := context.Background()
-	port, err := mad.Open("", 0, mad.Options{})
-	if err != nil {
-		log.Print(err)
-		return
-	}
-	defer port.Close()
+	show := func(ctx context.Context) error {
+		port, err := mad.Open("", 0, mad.Options{}) // the first active InfiniBand port
+		if err != nil {
+			return err
+		}
+		defer port.Close()
 
-	leaf := mad.Addr{LID: 17}
-	var info mad.PortInfo
-	if err := port.Get(ctx, leaf, 1, &info); err != nil {
-		log.Print(err)
-		return
+		leaf := mad.Addr{LID: 17}
+		var info mad.PortInfo
+		if err := port.Get(ctx, leaf, 1, &info); err != nil {
+			return err
+		}
+		counters, err := port.Counters(ctx, leaf, 1)
+		fmt.Println(info.State, counters.SymbolErrorCounter, err)
+		return nil
 	}
-	counters, err := port.Counters(ctx, leaf, 1)
-	fmt.Println(info.State, counters.SymbolErrorCounter, err)
+	if err := show(context.Background()); err != nil {
+		log.Print(err)
+	}
+}
+
+var (
+	ctx  = context.Background()
+	port *mad.Port // from Open or DialSim
+)
+
+// Ask the subnet administrator for all the switches.
+func ExampleTable() {
+	sa, _ := port.SM(ctx)
+	switches, err := mad.Table(ctx, port, sa, mad.NodeRecord{Type: mad.NodeSwitch}, mad.NodeByType)
+	fmt.Println(len(switches), err)
+}
+
+func ExamplePort_Call() {
+	reply, err := port.Call(ctx, mad.Request{
+		To:     mad.Addr{LID: 17},
+		Packet: mad.Packet{Class: 0x0a, Method: mad.MethodGet, Attr: 0x17}, // a vendor's class
+	})
+	fmt.Println(len(reply.Data), err)
+}
+
+func ExamplePort_Listen() {
+	server, err := port.Listen(mad.Service{Class: 0x40, OUI: 0x001405})
+	for err == nil {
+		var req mad.Message
+		if req, err = server.Receive(ctx); err == nil {
+			err = server.Respond(req, 0, []byte("hello"))
+		}
+	}
+	log.Print(err)
+}
+
+func Example_fields() {
+	reply := mad.Packet{Data: make([]byte, 64)}
+	lid, err := field.PortInfoLID.Get(reply.Data) // any number of up to 64 bits; Bytes for an array
+	fmt.Println(lid, err)
+	err = field.PortInfoLMC.Set(reply.Data, 8) // field.ErrRange: 8 does not fit 3 bits
+	fmt.Println(errors.Is(err, field.ErrRange))
+	text, err := field.PortInfo.Dump(reply.Data) // as smpquery prints it
+	fmt.Println(strings.Contains(text, "LMC:"), err)
+	// Output:
+	// 0 <nil>
+	// true
+	// true <nil>
 }
 
 // Ask a thousand nodes for their names at once.
 func ExamplePort_Go() {
-	ctx := context.Background()
 	port, err := mad.DialSim(ctx, mad.Sim{Socket: "sim"}, mad.Options{})
 	if err != nil {
 		log.Print(err)

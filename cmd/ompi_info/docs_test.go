@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -13,21 +12,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/mca"
 )
 
 // blocks returns the fenced blocks of a language in the pages on parameters.
 func blocks(t *testing.T, language string) []string {
-	var found []string
-	for _, page := range []string{"parameters", "ompi_info", "components"} {
-		text, err := os.ReadFile("../../docs/" + page + ".md")
-		require.NoError(t, err)
-		for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(text, -1) {
-			found = append(found, string(match[1]))
-		}
-	}
-	require.NotEmpty(t, found)
-	return found
+	return testenv.Blocks(t, language, "../../docs/parameters.md", "../../docs/ompi_info.md", "../../docs/components.md")
 }
 
 func TestDocumentedCodeCompiles(t *testing.T) {
@@ -64,5 +55,26 @@ func TestDocumentedOutput(t *testing.T) {
 		environ, args, _ := strings.Cut(line, "ompi_info")
 		stdout, stderr, _ := run(t, []mca.Option{mca.Isolated(), mca.WithEnviron(strings.Fields(environ))}, strings.Fields(args)...)
 		assert.Equal(t, want, stdout+stderr)
+	}
+}
+
+func TestDocumentedCommandsWork(t *testing.T) {
+	for _, args := range testenv.Commands(t, "ompi_info") {
+		_, stderr, status := run(t, []mca.Option{mca.Isolated()}, args...)
+		assert.Zero(t, status, "%v: %s", args, stderr)
+	}
+}
+
+func TestDocumentedParametersExist(t *testing.T) {
+	word := regexp.MustCompile(`\b(?:\w+_MCA_)?((?:btl|coll|shmem|pmi|mpi|mca_base)_[a-z0-9_]+)`)
+	// Mistakes, Open MPI's own, and those of the examples.
+	foreign := regexp.MustCompile(`inclde|vader|hcoll|shareddir|rundir|scratch`)
+	known := testenv.Read(t, "../../docs/parameter-reference.md")
+	for _, page := range testenv.Pages(t) {
+		for _, match := range word.FindAllStringSubmatch(testenv.Read(t, page), -1) {
+			if name := match[1]; !foreign.MatchString(name) && !strings.Contains(known, name) {
+				t.Errorf("%s names %s, which is no parameter", page, name)
+			}
+		}
 	}
 }

@@ -37,3 +37,7 @@ func TestChildSumsTheSegmentOverBothTransports(t *testing.T) {
 		assert.Equal(t, c.notice+fmt.Sprintf("shared 1048576 bytes by %s\nover sm: %s\nover ofi: %[2]s\n", c.shmem, c.sum), string(out))
 	}
 }
+
+func TestTheManualQuotesTheProgram(t *testing.T) {
+	testenv.Quotes(t, "../../docs/embedding.md", "main.go")
+}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -77,16 +76,13 @@ func becomeStranger(t *testing.T) {
 	require.Equal(t, "0\n", shell(t, "go env CGO_ENABLED"), "Go still finds a C compiler")
 }
 
-// manual returns the commands of the page as one script, for this architecture.
+// manual returns the commands of the page as one script, for this architecture. The
+// README's job follows, in the clone that they make.
 func manual(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/install.md")
-	require.NoError(t, err)
-	var script strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
-		script.Write(block[1])
-	}
+	job, _, _ := strings.Cut(testenv.Blocks(t, "sh", "../../README.md")[0], "\n")
+	script := strings.Join(testenv.Blocks(t, "sh", "../../docs/install.md"), "") + "(cd gomca\n" + job + "\n)\n"
 	// Trimming paths would compile the standard library and every dependency anew.
-	return strings.NewReplacer("scripts/release", "scripts/release -trimpath=false", "linux-amd64", "linux-"+runtime.GOARCH).Replace(script.String())
+	return strings.NewReplacer("scripts/release", "scripts/release -trimpath=false", "linux-amd64", "linux-"+runtime.GOARCH).Replace(script)
 }
 
 func TestTheManualsStepsWork(t *testing.T) {
@@ -105,6 +101,8 @@ func TestTheManualsStepsWork(t *testing.T) {
 		assert.Equal(t, 3, strings.Count(output, pi), output)
 		assert.Contains(t, output, "mcarun version "+tag+" ")
 		assert.Contains(t, output, "pingpong")
+		assert.Contains(t, output, "4 ranks over sm")
+		assert.FileExists(t, "gomca/heat.png")
 		assert.True(t, strings.HasSuffix(output, "\n"+theirs+"\n"), "Open MPI's ompi_info is hidden:\n%s", output)
 		assert.Contains(t, shell(t, "cat hello/go.mod"), "github.com/gomca/gomca "+tag)
 
@@ -140,9 +138,7 @@ func checkArchive(t *testing.T, name string, machine elf.Machine) {
 			"share/fish/vendor_completions.d/"+command+".fish")
 	}
 	for _, file := range files {
-		text, err := os.ReadFile(filepath.Join(name, file))
-		require.NoError(t, err)
-		assert.NotEmpty(t, text, file)
+		assert.NotEmpty(t, testenv.Read(t, filepath.Join(name, file)), file)
 	}
 }
 
