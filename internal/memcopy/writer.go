@@ -16,7 +16,7 @@ const (
 // stint is how many bytes go one way, of which only the last copy is timed. What a
 // store costs depends on how its line was written before, so a trial must last until
 // the writer has come round to its own lines.
-const stint = 128 << 10
+const stint = 384 << 10
 
 // handicaps stand for the reader's loss, which a writer cannot see, when the bytes
 // come from main memory. A short copy's time already holds that of a long fence.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/internal/ring"
 )
 
@@ -39,11 +40,20 @@ const (
 	maxRanks = moving
 )
 
-// ringBudget keeps 64 ranks within a 64 MiB /dev/shm.
-const ringBudget = 880 << 10
+// A rank's rings take at most rankBudget, which keeps 64 ranks within a 64 MiB
+// /dev/shm, or else its share of hostBudget.
+const (
+	rankBudget = 880 << 10
+	hostBudget = 16 << 20
+)
 
 var (
-	shapes     = [...]ring.Shape{{Slots: 256, Data: 256 << 10}, {Slots: 256, Data: 128 << 10}, {Slots: 128, Data: 64 << 10}, {Slots: 128, Data: 32 << 10}}
+	// The largest shape outgrows a core's own cache. The sender then need not take each
+	// line back from the receiver's, and long messages gain a fifth.
+	shapes = [...]ring.Shape{
+		{Slots: 256, Data: 1 << 20}, {Slots: 256, Data: 256 << 10}, {Slots: 256, Data: 128 << 10},
+		{Slots: 128, Data: 64 << 10}, {Slots: 128, Data: 32 << 10},
+	}
 	inboxShape = ring.Shape{Slots: 512, Data: 128 << 10}
 )
 
@@ -58,7 +68,7 @@ type layout struct {
 
 func layoutFor(peers int) layout {
 	for _, shape := range shapes {
-		if peers*shape.Size() <= ringBudget {
+		if peers*shape.Size() <= max(rankBudget, hostBudget/(peers+1)) {
 			return layout{peers, shape, peers}
 		}
 	}
@@ -77,6 +87,12 @@ func (l layout) size() int {
 }
 
 func (l layout) ring(segment []byte, i int) []byte { return segment[headerSize+i*l.shape.Size():] }
+
+// prefault maps the pages of a ring. Its first lap would otherwise be slow, and lose
+// the ring its contests with other ways of copying.
+func (l layout) prefault(segment []byte, i int) {
+	memcopy.Populate(l.ring(segment, i)[:l.shape.Size()])
+}
 
 func (l layout) inbox(segment []byte) []byte { return l.ring(segment, l.rings) }
 

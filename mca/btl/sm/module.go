@@ -109,6 +109,7 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 		l.out = ring.NewProducer(m.layout.inbox(l.segment), inboxShape, uint16(m.index))
 	} else {
 		l.useRing(ringOf(m.index, index))
+		m.layout.prefault(l.segment, ringOf(m.index, index))
 	}
 	m.links[index] = l
 	return l, nil
@@ -129,6 +130,7 @@ func (m *module) Start(ranks []int) error {
 		for _, rank := range ranks {
 			index, _ := slices.BinarySearch(m.job.Local, rank)
 			m.listen(m.links[index], ringOf(index, m.index))
+			m.layout.prefault(m.segment.Bytes(), ringOf(index, m.index))
 		}
 	}
 	return m.segment.Unlink()

@@ -12,9 +12,9 @@ import (
 	"github.com/gomca/gomca/mca/btl/btltest"
 )
 
-func TestSixtyFourSegmentsFitSixtyFourMiB(t *testing.T) {
-	for peers := 1; peers < maxRanks; peers++ {
-		require.Less(t, layoutFor(peers).size(), 1<<20-64<<10, "%d peers", peers)
+func TestSegmentsTakeSixteenMiBOrUnderOneEach(t *testing.T) {
+	for ranks := 2; ranks <= maxRanks; ranks++ {
+		require.Less(t, ranks*layoutFor(ranks-1).size(), max(16<<20, ranks*(1<<20-64<<10)), "%d ranks", ranks)
 	}
 }
 
@@ -56,7 +56,7 @@ func TestSingleCopyRefusesAnotherProcess(t *testing.T) {
 }
 
 func FuzzSegmentHeader(f *testing.F) {
-	l := layoutFor(1)
+	l := layoutFor(12)
 	good := make([]byte, l.size())
 	l.format(good)
 	f.Add(good[:16], 0)

@@ -1,10 +1,10 @@
 // Package sm is the transport between ranks on one host, over lock-free rings in
 // shared memory.
 //
-// Each rank makes one segment, of under 1 MiB however large the job, to receive
-// in, and unlinks it once its peers have attached. With up to 20 peers each has
-// a ring there. With more they share an inbox, and the first 16 to send often
-// move to rings of their own.
+// Each rank makes one segment to receive in, and unlinks it once its peers have
+// attached. Together they take at most 16 MiB, or 1 MiB each if that is more. With
+// up to 20 peers each has a ring there. With more they share an inbox, and the
+// first 16 to send often move to rings of their own.
 //
 // Large messages may instead be copied straight between the two processes, with
 // process_vm_readv and process_vm_writev. Each link tries that on a known value
