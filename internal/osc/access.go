@@ -44,6 +44,9 @@ func (a *access) start() {
 	t := &a.w.targets[a.rank]
 	a.queued, t.accesses = true, append(t.accesses, a)
 	t.unsettled.Store(true)
+	if a.Kind == btl.OpApply {
+		t.applied = t.retired + uint64(t.underWay())
+	}
 	t.peer.Access(&a.Access)
 }
 
@@ -241,6 +244,9 @@ func (w *Window) Atomic(ctx context.Context, kind btl.OpKind, rank, offset int, 
 	}
 	a := w.newAccess(kind, rank, offset, nil)
 	a.Data, a.Compare = operand, compare
+	if t.retired < t.applied {
+		a.Region.Features &^= btl.CanAtomics // As a frame it cannot overtake this rank's accumulates.
+	}
 	return a.run(ctx)
 }
 

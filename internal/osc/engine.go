@@ -4,7 +4,7 @@
 // A rank maps the parts of the ranks on its host, and its callers load and store
 // there; see [Window.Direct]. All other parts are reached by btl accesses. Atomic
 // operations are always a processor's, the origin's or the owner's, so the two
-// kinds of origin can share a word.
+// kinds of origin can share a word. A transport does them itself only if that holds.
 //
 // Every exported function takes the endpoint's lock itself if it needs it, and
 // every unexported one expects it held unless it says otherwise.

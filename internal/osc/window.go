@@ -58,6 +58,7 @@ type target struct {
 	accesses []*access // under way, or behind one that is, from first on
 	first    int
 	retired  uint64 // how many have left that queue
+	applied  uint64 // the value of retired at which the latest accumulate will have
 	err      error  // of an access that nobody waited for
 }
 

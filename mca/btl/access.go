@@ -81,7 +81,7 @@ func (p *Peer) Access(a *Access) {
 		a.peer, a.id, a.parts, a.err = p, o.lastAccess, 0, nil
 		o.accesses[a.id] = a
 		if !a.post() {
-			a.emulate(a.Local)
+			a.emulate(a.Kind, a.Local)
 		}
 	}
 }
@@ -106,14 +106,15 @@ func (a *Access) post() bool {
 	if a.Notify && features&CanNotify != 0 && a.Region.ID>>tagBits == 0 && a.Data>>(64-tagBits) == 0 {
 		a.op.Notify, a.op.Data = true, a.Data<<tagBits|a.Region.ID
 	}
-	// Frames would have the peer's processor race with its adapter, so an atomic
-	// operation waits for room.
-	if a.Kind.atomic() && (a.peer.waiting.head != nil || !rdma.Post(&a.op)) {
+	if !a.Kind.atomic() || features&CoherentAtomics != 0 {
+		return rdma.Post(&a.op)
+	}
+	// Frames would have the peer's processor race with its adapter, so this waits for room.
+	if a.peer.waiting.head != nil || !rdma.Post(&a.op) {
 		a.peer.waiting.push(&queuedOp{op: &a.op})
 		a.peer.markBusy()
-		return true
 	}
-	return a.Kind.atomic() || rdma.Post(&a.op)
+	return true
 }
 
 // queuedOp is a native operation that the module had no room for.
@@ -135,13 +136,18 @@ type nativeAccess Access
 
 func (n *nativeAccess) Complete(err error) {
 	switch a := (*Access)(n); {
+	case a.Kind.atomic() && err != nil:
+		// It may have taken effect, so it is not repeated. An empty get tells whether
+		// the cause is the loss of the peer.
+		a.err = err
+		a.emulate(OpGet, nil)
 	case a.Kind.atomic():
 		a.Result = a.op.Result
-		a.finish(err)
+		a.finish(nil)
 	case err != nil:
-		a.emulate(a.Local) // The local memory may be of a kind that cannot be registered.
+		a.emulate(a.Kind, a.Local) // The local memory may be of a kind that cannot be registered.
 	case a.Notify && !a.op.Notify:
-		a.emulate(nil)
+		a.emulate(a.Kind, nil)
 	default:
 		a.finish(nil)
 	}

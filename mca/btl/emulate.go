@@ -35,18 +35,18 @@ func (p *Peer) fitsFrame(n int) bool {
 	return n <= min(p.MaxOperand(), max(p.limits.Eager, fourWords))
 }
 
-// emulate sends the access as a frame, with local in the place of a.Local.
-func (a *Access) emulate(local []byte) {
+// emulate sends the access as a frame, with kind and local in the place of its own.
+func (a *Access) emulate(kind OpKind, local []byte) {
 	p := a.peer
-	h := Header{A: uint64(kindAccess) | uint64(a.Kind)<<operationShift | a.Region.ID<<regionShift, B: uint64(a.Offset), C: a.id}
+	h := Header{A: uint64(kindAccess) | uint64(kind)<<operationShift | a.Region.ID<<regionShift, B: uint64(a.Offset), C: a.id}
 	second, payload := uint64(len(local)), local
 	a.parts = 1
 	switch {
-	case a.Kind.atomic():
+	case kind.atomic():
 		second, payload = a.Compare, nil
-	case a.Kind == OpGet:
+	case kind == OpGet:
 		payload = nil
-	case a.Kind == OpPut && !p.fitsFrame(len(local)):
+	case kind == OpPut && !p.fitsFrame(len(local)):
 		a.parts++
 		h.A, payload = h.A|flagTicket, p.offerInScratch(local, (*emulatedAccess)(a))
 	}

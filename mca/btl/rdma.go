@@ -31,6 +31,8 @@ const (
 	// CanAtomics stands for OpFetchAdd, OpSwap and OpCompareSwap. They need be
 	// atomic only among themselves, not with the target's processor.
 	CanAtomics
+	// CoherentAtomics means that they are atomic with that processor's too.
+	CoherentAtomics
 )
 
 // Registration is memory that peers can reach.

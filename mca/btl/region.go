@@ -26,6 +26,7 @@ type RegionConfig struct {
 	// DeviceAtomics leaves atomic accesses to the network adapter, if it can do
 	// them. They are then atomic only among themselves, so set it only if all who
 	// change those words do so through that one transport, which this rank cannot.
+	// Without it, only a transport with [CoherentAtomics] does them itself.
 	DeviceAtomics bool
 }
 
@@ -70,7 +71,7 @@ func (e *Endpoint) Publish(mem []byte, config RegionConfig) *Region {
 	if registration, err := rdma.Register(mem); err == nil {
 		r.registration, r.handle.Native, r.handle.Features = registration, registration.Remote(), rdma.Features()
 	}
-	if !config.DeviceAtomics {
+	if !config.DeviceAtomics && r.handle.Features&CoherentAtomics == 0 {
 		r.handle.Features &^= CanAtomics
 	}
 	return r

@@ -165,7 +165,9 @@ func (d *device) findFeatures() {
 	}
 	if !d.traits.falseAtomics && can(fabric.ClassFetch, fabric.AtomicSum) &&
 		can(fabric.ClassFetch, fabric.AtomicWrite) && can(fabric.ClassCompare, fabric.AtomicCSwap) {
-		d.features |= btl.CanAtomics
+		if d.features |= btl.CanAtomics; d.traits.coherent {
+			d.features |= btl.CoherentAtomics
+		}
 	}
 }
 

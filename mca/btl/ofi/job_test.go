@@ -60,6 +60,7 @@ func work(ctx context.Context, world *mpi.Comm) (err error) {
 	}
 	w.messages()
 	w.window()
+	w.atomics()
 	return nil
 }
 
@@ -143,11 +144,53 @@ func (w workout) window() {
 	check(win.Close())
 }
 
+// atomicRounds is how often each rank but the owner does each atomic operation.
+const atomicRounds = 16
+
+// atomics has the owner's processor change a word without pause, while its peers do
+// so through the transport.
+func (w workout) atomics() {
+	const sum, token, done, ordered = 0, 1, 2, 3
+	win := must(mpi.NewWindow[int64](w.ctx, w.world, large))
+	add := must(win.Accumulator(w.ctx, mpi.Sum))
+	// Whatever is swapped in is swapped out once, or is there at the end.
+	var added, swapped int64
+	round := func() {
+		found := must(mpi.FetchAdd(w.ctx, win, 1, 0, sum))
+		if added++; must(mpi.CompareAndSwap(w.ctx, win, found+1, found+2, 0, sum)) == found+1 {
+			added++
+		}
+		swapped += added - must(mpi.Swap(w.ctx, win, added, 0, token))
+	}
+	if w.me == 0 {
+		for i := 1; must(mpi.FetchAdd(w.ctx, win, 0, 0, done)) < int64(w.world.Size()-1); i++ {
+			if round(); i%1024 == 0 {
+				check(w.ctx.Err())
+				runtime.Gosched()
+			}
+		}
+	} else {
+		for range atomicRounds {
+			round()
+		}
+		for i := range int64(3) {
+			check(add.Accumulate(w.ctx, []int64{1}, 0, ordered+w.me))
+			same("a read after an accumulate", []int64{i + 1}, []int64{must(mpi.FetchAdd(w.ctx, win, 0, 0, ordered+w.me))})
+		}
+		must(mpi.FetchAdd(w.ctx, win, 1, 0, done))
+	}
+	want, got := []int64{added, swapped}, make([]int64, 2)
+	check(mpi.Allreduce(w.ctx, w.world, want, want, mpi.Sum))
+	check(win.Get(w.ctx, got, 0, sum))
+	same("the outcome of atomic operations", want, got)
+	check(win.Close())
+}
+
 // totals adds up what the modules logged as they closed.
 func totals(t *testing.T, log string) map[string]int {
 	sums := map[string]int{}
-	counts := regexp.MustCompile(`(bytes_read|bytes_written|writes_with_data)=(\d+)`).FindAllStringSubmatch(log, -1)
-	require.Len(t, counts, 3*jobRanks, log)
+	counts := regexp.MustCompile(`(bytes_read|bytes_written|writes_with_data|atomics)=(\d+)`).FindAllStringSubmatch(log, -1)
+	require.Len(t, counts, 4*jobRanks, log)
 	for _, count := range counts {
 		sums[count[1]] += must(strconv.Atoi(count[2]))
 	}
@@ -156,7 +199,7 @@ func totals(t *testing.T, log string) map[string]int {
 
 // requireNative checks that the workout's large messages, puts and gets were the
 // provider's reads and writes. Where a burst finds no room, frames may carry it.
-func requireNative(t *testing.T, log string, withData bool) {
+func requireNative(t *testing.T, log string, withData, withAtomics bool) {
 	t.Helper()
 	accessed := 0
 	for _, n := range lengths {
@@ -166,6 +209,11 @@ func requireNative(t *testing.T, log string, withData bool) {
 	assert.GreaterOrEqual(t, sums["bytes_read"], jobRanks*(8*5*large+accessed))
 	assert.Greater(t, sums["bytes_written"], jobRanks*(4*accessed+8*large))
 	assert.Equal(t, withData, sums["writes_with_data"] > 0)
+	if withAtomics {
+		assert.GreaterOrEqual(t, sums["atomics"], (jobRanks-1)*3*atomicRounds)
+	} else {
+		assert.Zero(t, sums["atomics"])
+	}
 	assert.NotContains(t, log, "WARN")
 }
 
@@ -235,13 +283,13 @@ func TestAJobOfProcesses(t *testing.T) {
 			log, err := run(t, include+provider)
 			require.NoError(t, err, log)
 			assert.Contains(t, log, "provider "+provider+" of libfabric")
-			requireNative(t, log, true)
+			requireNative(t, log, true, provider != direct())
 		})
 	}
 	t.Run("without RDMA", func(t *testing.T) {
 		log, err := run(t, include+direct(), "GOMCA_MCA_btl_ofi_rdma=false")
 		require.NoError(t, err, log)
-		assert.Equal(t, map[string]int{"bytes_read": 0, "bytes_written": 0, "writes_with_data": 0}, totals(t, log))
+		assert.Equal(t, map[string]int{"bytes_read": 0, "bytes_written": 0, "writes_with_data": 0, "atomics": 0}, totals(t, log))
 	})
 	t.Run("FI_PROVIDER leaves nothing", func(t *testing.T) {
 		log, err := run(t, "FI_PROVIDER=nosuch")

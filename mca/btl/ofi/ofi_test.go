@@ -3,6 +3,7 @@ package ofi_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/fabric"
+	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/libfabric"
 	"github.com/gomca/gomca/mca"
@@ -214,6 +216,25 @@ func TestAFailedGetLeavesItsBufferAlone(t *testing.T) {
 	t.Run("with regions bound to the endpoint", func(t *testing.T) {
 		test(t, imitating(t, "bound", demands{mrMode: uint64(fabric.MRLocal | fabric.MREndpoint)}))
 	})
+}
+
+func TestAFailedAtomicOperationNamesItsCause(t *testing.T) {
+	ranks, _ := connect(t, 2, using(t, rxm))
+	word := make([]uint64, 1)
+	region := publish(t, ranks[1], datatype.Bytes(word), btl.RegionConfig{})
+	add := func(region btl.Handle) error {
+		return errors.Join(start(t, ranks[0], 1, &btl.Access{Kind: btl.OpFetchAdd, Region: region, Data: 1})()...)
+	}
+	require.NoError(t, add(region))
+	stale := region
+	stale.Native.Key++
+	require.ErrorAs(t, add(stale), new(*fabric.Error))
+	stale.ID++
+	require.ErrorIs(t, add(stale), btl.ErrNoAccess)
+	locked(ranks[1], func() { assert.EqualValues(t, 1, word[0], "a failed operation was repeated") })
+
+	require.NoError(t, ranks[1].Close(t.Context()))
+	require.ErrorAs(t, add(region), new(*btl.PeerError))
 }
 
 func TestLostPeersDoNotUseUpTheOperations(t *testing.T) {

@@ -32,6 +32,9 @@ type traits struct {
 	delivers bool
 	// falseAtomics is set if it claims atomic operations and then refuses them.
 	falseAtomics bool
+	// coherent is set if the target's processor does the atomic operations, with the
+	// instructions that Go uses. No attribute says so, and an adapter's are not.
+	coherent bool
 	// rxm is set under that layer. Removing a peer's address then ends all traffic
 	// with it.
 	rxm bool
@@ -42,7 +45,7 @@ var known = map[string]traits{
 	"cxi":     {delivers: true},
 	"efa":     {delivers: true},
 	"tcp":     {standing: software, delivers: true},
-	"shm":     {standing: onlyNamed, delivers: true}, // A death can jam it, and btl sm is faster.
+	"shm":     {standing: onlyNamed, delivers: true, coherent: true}, // A death can jam it, and btl sm is faster.
 	"net":     {standing: onlyNamed, falseAtomics: true},
 	"sockets": {standing: onlyNamed, delivers: true},
 	"udp":     {standing: onlyNamed},
@@ -58,6 +61,7 @@ func traitsOf(provider string) traits {
 		t.standing = max(t.standing, onlyNamed)
 	}
 	t.rxm = strings.HasSuffix(provider, ";ofi_rxm")
+	t.coherent = t.coherent || t.rxm
 	return t
 }
 

@@ -99,7 +99,8 @@ type operation struct {
 
 func (m *module) Post(op *btl.Op) bool {
 	l, last := m.links[op.Rank], len(m.freeOps)-1
-	if m.lostOps == maxOps {
+	// Where frames can stand in for an atomic operation, the framework sends them for want of room.
+	if m.lostOps == maxOps && (op.Kind == btl.OpPut || op.Kind == btl.OpGet || !m.traits.coherent) {
 		op.Done.Complete(m.slower(fmt.Errorf("provider %s has kept all %d operations for ranks that are lost", m.provider(), maxOps)))
 		return true
 	}

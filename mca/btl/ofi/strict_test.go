@@ -91,7 +91,7 @@ func TestTheDemandsOfHardware(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			opts := imitating(t, name, d)
 			log := runJob(t, opts)
-			requireNative(t, log, d.writeData == 1)
+			requireNative(t, log, d.writeData == 1, strings.HasSuffix(name, "ofi_rxm"))
 			if d.mode&fabric.ModeRxCQData != 0 {
 				assert.EqualValues(t, totals(t, log)["writes_with_data"], strict.consumed.Load())
 			}
@@ -118,7 +118,13 @@ func nativeAtomics(t *testing.T, opts []mca.Option) {
 	}
 	assert.Equal(t, []uint64{burst, 7}, []uint64{compare.Result, swap.Result})
 	assert.Equal(t, registered, strict.registered.Load(), "short operations register nothing")
-	locked(ranks[0], func() { assert.Equal(t, burst+2, modules[0].Atomics()) })
+	locked(ranks[0], func() {
+		if region.Features&btl.CoherentAtomics == 0 {
+			assert.Equal(t, burst+2, modules[0].Atomics())
+		} else {
+			assert.GreaterOrEqual(t, modules[0].Atomics(), ofi.OpsPerLink+2, "frames take only those that find no room")
+		}
+	})
 }
 
 func TestFramesStandInForRDMA(t *testing.T) {
