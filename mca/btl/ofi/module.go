@@ -68,6 +68,7 @@ type module struct {
 	pending  []*link // those with something to post
 	ailing   []*link // those with an error that is yet to be reported
 	nap      time.Duration
+	roused   bool      // the descriptor has ended a sleep since the last poll
 	closing  time.Time // when Flushed was first called
 
 	reads   uint // of the queue
@@ -172,8 +173,13 @@ func (m *module) Poll() (events int) {
 	if m.guard != nil {
 		m.guard.poll()
 	}
+	// A peer's access that the provider serves leaves no completion. The wake-up is
+	// the only sign of it, and more are likely to follow.
+	if m.roused {
+		m.roused, events = false, 1
+	}
 	if len(m.pending) > 0 {
-		events = m.flushAll()
+		events += m.flushAll()
 	}
 	if m.from != nil {
 		if events++; !m.deliver() {
@@ -317,7 +323,7 @@ func (m *module) Arm() time.Duration {
 }
 
 func (m *module) Disarm(readable bool) {
-	m.nap = min(2*m.nap, maxNap)
+	m.nap, m.roused = min(2*m.nap, maxNap), readable
 	if m.bell != nil {
 		m.bell.disarm(readable)
 	}

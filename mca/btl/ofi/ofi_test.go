@@ -142,6 +142,8 @@ func TestTheDoorbellRings(t *testing.T) {
 				}, watchdog, time.Millisecond)
 				wait = start(t, a, 1, put)
 				require.Eventually(t, readable, watchdog, time.Millisecond)
+				sleeper.Disarm(true)
+				assert.Positive(t, sleeper.Poll(), "the rank would sleep again at once")
 			})
 			require.Empty(t, wait())
 		}
