@@ -37,17 +37,22 @@ var (
 )
 
 // Of returns the description of T, which is the same pointer on every call.
-func Of[T any]() *Type {
-	// The descriptor of *T identifies T, and is the first word of the interface.
-	var pointer any = (*T)(nil)
-	key := *(*unsafe.Pointer)(unsafe.Pointer(&pointer))
-	if t := recent[uintptr(key)>>5%uintptr(len(recent))].Load(); t != nil && t.key == key {
+func Of[T any]() *Type { return lookUp((*T)(nil), describe) }
+
+// lookUp finds the type that a nil pointer points to. It gets its slow path as an
+// argument because the compiler then inlines it, and Of as well.
+func lookUp(pointer any, miss func(any) *Type) *Type {
+	if t := recent[uintptr(keyOf(pointer))>>5%uintptr(len(recent))].Load(); t != nil && t.key == keyOf(pointer) {
 		return t
 	}
-	return describe(key, reflect.TypeFor[T]())
+	return miss(pointer)
 }
 
-func describe(key unsafe.Pointer, rt reflect.Type) *Type {
+// keyOf returns the descriptor of a value's type, which is the first word of the interface.
+func keyOf(value any) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&value)) }
+
+func describe(pointer any) *Type {
+	key, rt := keyOf(pointer), reflect.TypeOf(pointer).Elem()
 	mu.Lock()
 	defer mu.Unlock()
 	t := known[rt]

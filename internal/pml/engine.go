@@ -39,7 +39,8 @@ type Engine struct {
 	free     *request
 	timed    bool
 	waited   time.Duration
-	requests []*request // by index; the first stands for a send that is over
+	blank    *request // stands for a send that was over at once
+	requests []*request
 	probes   []*request
 	peers    []peer
 	comms    map[uint32]*Comm
@@ -65,9 +66,10 @@ func Open(ctx context.Context, r *mca.Registry, config btl.Config, timed bool) (
 		return nil, fmt.Errorf("a job of %d ranks is over the limit of %d", config.Size, MaxRanks)
 	}
 	e := &Engine{
-		timed: timed, requests: []*request{nil}, peers: make([]peer, config.Size),
+		timed: timed, peers: make([]peer, config.Size),
 		comms: map[uint32]*Comm{}, types: map[uint32]datatype.Type{},
 	}
+	e.blank = &request{e: e}
 	e.posted.init()
 	e.waiting.init()
 	setup := config.Setup

@@ -32,25 +32,25 @@ const (
 
 // request is an operation from its start until its outcome is collected.
 type request struct {
-	event      btl.Event
-	node       node[request]
-	state      state
-	rare       bool // extras is in use
-	audits     int32
-	pins       int32 // goroutines that wait for it, and keep it from being reused
-	index, gen uint32
-	serial     uint64
-	e          *Engine
-	comm       *Comm
-	rank       int
-	from       *btl.Peer // of a plain receive
-	data       []byte
-	typ        *datatype.Type
-	signature  uint64
-	target     Target
-	status     Status
-	err        error
-	nextFree   *request
+	event     btl.Event
+	node      node[request]
+	state     state
+	rare      bool // extras is in use
+	audits    int32
+	pins      int32  // goroutines that wait for it, and keep it from being reused
+	gen       uint64 // from 1
+	serial    uint64
+	e         *Engine
+	comm      *Comm
+	rank      int
+	from      *btl.Peer // of a plain receive
+	data      []byte
+	typ       *datatype.Type
+	signature uint64
+	target    Target
+	status    Status
+	err       error
+	nextFree  *request
 
 	frame  btl.Frame
 	ticket btl.Ticket
@@ -72,7 +72,7 @@ type extras struct {
 func (e *Engine) newRequest(s state) *request {
 	r := e.free
 	if r == nil {
-		r = &request{e: e, index: uint32(len(e.requests))}
+		r = &request{e: e, gen: 1}
 		r.node.item = r
 		e.requests = append(e.requests, r)
 	}
@@ -84,11 +84,11 @@ func (r *request) describe(c *Comm, op *Op) {
 	r.comm, r.rank, r.data, r.typ, r.signature, r.target = c, op.Rank, op.Data, op.Type, op.Signature, op.Target
 }
 
-func (r *request) handle() Request { return Request{r.e, r.index, r.gen} }
+func (r *request) handle() Request { return Request{r, r.gen} }
 
 // active yields the requests that are not finished.
 func (e *Engine) active(yield func(*request) bool) {
-	for _, r := range e.requests[1:] {
+	for _, r := range e.requests {
 		if r.state > finished && !yield(r) {
 			return
 		}

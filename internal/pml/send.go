@@ -53,7 +53,7 @@ func (c *Comm) Send(ctx context.Context, op *Op) error {
 func (c *Comm) Isend(op *Op) Request {
 	ep := c.e.ep
 	ep.Lock()
-	handle := Request{e: c.e}
+	handle := Request{r: c.e.blank}
 	if !c.sendNow(op, !op.Urgent) {
 		handle = c.startSend(op).handle()
 	}

@@ -9,35 +9,38 @@ import (
 	"github.com/gomca/gomca/mca/btl"
 )
 
-// Request is a handle on an operation under way. The zero value stands for no
-// operation, and index 0 for a send that was over at once.
+// Request is a handle on an operation under way: a record, which is reused, and its
+// generation. The zero value stands for no operation, and generation 0 of the
+// engine's blank record for a send that was over at once.
 type Request struct {
-	e          *Engine
-	index, gen uint32
+	r   *request
+	gen uint64
 }
 
 // Instant reports whether the operation was over when it was started.
-func (h Request) Instant() bool { return h.index == 0 }
+func (h Request) Instant() bool { return h.gen == 0 }
 
 // lookup returns nil if the handle is stale.
 func (h Request) lookup() *request {
-	if r := h.e.requests[h.index]; r.gen == h.gen {
-		return r
+	if h.r.gen == h.gen {
+		return h.r
 	}
 	return nil
 }
 
+func (h Request) pending() bool { return h.gen != 0 && h.r.gen == h.gen && h.r.state != finished }
+
 // settle waits until the request has finished.
 func (h Request) settle(ctx context.Context) error {
-	r := h.lookup()
-	if r == nil || r.state == finished {
+	if !h.pending() {
 		return nil
 	}
-	if h.e.express(r); r.state == finished {
+	r := h.r
+	if r.e.express(r); r.state == finished {
 		return nil
 	}
 	r.pins++
-	err := h.e.wait(ctx, &r.event)
+	err := r.e.wait(ctx, &r.event)
 	r.unpin()
 	return err
 }
@@ -50,37 +53,37 @@ func (h Request) collect() (Status, error) {
 }
 
 // push lets the Isends go that a transport has gathered. The program takes them for
-// done, and may now compute. A zero Request has no engine.
-func (e *Engine) push() {
-	if e != nil {
-		e.ep.Push()
+// done, and may now compute. A zero Request has no record.
+func (r *request) push() {
+	if r != nil {
+		r.e.ep.Push()
 	}
 }
 
 // Wait returns the outcome. If ctx ends first, the request goes on.
 func (h Request) Wait(ctx context.Context) (status Status, err error) {
-	if h.index == 0 {
-		h.e.push()
+	if h.Instant() {
+		h.r.push()
 		return Status{}, nil
 	}
-	h.e.ep.Lock()
+	h.r.e.ep.Lock()
 	if err = h.settle(ctx); err == nil {
 		status, err = h.collect()
 	}
-	h.e.ep.Unlock()
+	h.r.e.ep.Unlock()
 	return status, err
 }
 
 // Test returns the outcome if there is one.
 func (h Request) Test() (status Status, done bool, err error) {
-	if h.index == 0 {
-		h.e.push()
+	if h.Instant() {
+		h.r.push()
 		return Status{}, true, nil
 	}
-	h.e.ep.Lock()
-	defer h.e.ep.Unlock()
+	h.r.e.ep.Lock()
+	defer h.r.e.ep.Unlock()
 	if h.pending() {
-		if h.e.ep.Poll(); h.pending() {
+		if h.r.e.ep.Poll(); h.pending() {
 			return Status{}, false, nil
 		}
 	}
@@ -88,21 +91,13 @@ func (h Request) Test() (status Status, done bool, err error) {
 	return status, true, err
 }
 
-func (h Request) pending() bool {
-	if h.index == 0 {
-		return false
-	}
-	r := h.lookup()
-	return r != nil && r.state != finished
-}
-
 // Cancel withdraws the request unless it has been matched.
 func (h Request) Cancel() {
-	if h.index == 0 {
+	if h.Instant() {
 		return
 	}
-	h.e.ep.Lock()
-	defer h.e.ep.Unlock()
+	h.r.e.ep.Lock()
+	defer h.r.e.ep.Unlock()
 	if r := h.lookup(); r != nil {
 		r.giveUp(ErrCanceled)
 	}
@@ -116,11 +111,11 @@ var alreadyDone = func() chan struct{} {
 
 // Done returns a channel that is closed when Wait would return at once.
 func (h Request) Done() <-chan struct{} {
-	if h.index == 0 {
+	if h.Instant() {
 		return alreadyDone
 	}
-	h.e.ep.Lock()
-	defer h.e.ep.Unlock()
+	h.r.e.ep.Lock()
+	defer h.r.e.ep.Unlock()
 	if !h.pending() {
 		return alreadyDone
 	}
@@ -130,10 +125,10 @@ func (h Request) Done() <-chan struct{} {
 		r.rare, r.done = true, done
 		r.pins++
 		go func() {
-			h.e.ep.Lock()
-			_ = h.e.ep.Wait(context.Background(), &r.event) // Closing the endpoint ends it too.
+			h.r.e.ep.Lock()
+			_ = h.r.e.ep.Wait(context.Background(), &r.event) // Closing the endpoint ends it too.
 			r.unpin()
-			h.e.ep.Unlock()
+			h.r.e.ep.Unlock()
 			close(done)
 		}()
 	}
@@ -145,8 +140,8 @@ var errEngines = errors.New("the requests belong to different calls of Init")
 // Handle is Request, or a type defined as it.
 type Handle interface {
 	~struct {
-		e          *Engine
-		index, gen uint32
+		r   *request
+		gen uint64
 	}
 }
 
@@ -155,11 +150,11 @@ type Handle interface {
 func engineOf[H Handle](handles []H) (e *Engine, pending bool, err error) {
 	for _, h := range handles {
 		h := Request(h)
-		pending = pending || h.index != 0
+		pending = pending || !h.Instant()
 		switch {
-		case h.e == e || h.e == nil:
+		case h.r == nil || h.r.e == e:
 		case e == nil:
-			e = h.e
+			e = h.r.e
 		default:
 			return nil, false, errEngines
 		}
@@ -171,8 +166,11 @@ func engineOf[H Handle](handles []H) (e *Engine, pending bool, err error) {
 // collects none.
 func WaitAll[H Handle](ctx context.Context, handles []H) error {
 	e, pending, err := engineOf(handles)
-	if e.push(); !pending {
+	if e == nil {
 		return err
+	}
+	if e.ep.Push(); !pending {
+		return nil
 	}
 	e.ep.Lock()
 	defer e.ep.Unlock()
@@ -187,7 +185,7 @@ func WaitAll[H Handle](ctx context.Context, handles []H) error {
 	var errs []error
 	for i, h := range handles {
 		h, failure := Request(h), ErrRequestOver
-		if h.index == 0 {
+		if h.Instant() {
 			continue
 		}
 		if r := h.lookup(); r != nil {
@@ -208,10 +206,10 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	if e == nil {
 		return -1, Status{}, err
 	}
-	e.push()
+	e.ep.Push()
 	e.ep.Lock()
 	defer e.ep.Unlock()
-	over := func(h H) bool { return Request(h).e != nil && !Request(h).pending() }
+	over := func(h H) bool { return Request(h).r != nil && !Request(h).pending() }
 	i := slices.IndexFunc(handles, over)
 	if i < 0 {
 		if err := awaitAny(ctx, e, handles); err != nil {
@@ -221,7 +219,7 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	}
 	h := Request(handles[i])
 	handles[i] = H{}
-	if h.index == 0 {
+	if h.Instant() {
 		return i, Status{}, nil
 	}
 	status, err := h.collect()
@@ -232,7 +230,7 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 	first := e.newRequest(finished) // It only lends its event.
 	for _, h := range handles {
-		if h := Request(h); h.index != 0 {
+		if h := Request(h); !h.Instant() {
 			r := h.lookup()
 			r.rare, r.watchers = true, append(r.watchers, &first.event)
 			r.pins++
@@ -240,8 +238,8 @@ func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 	}
 	err := e.wait(ctx, &first.event)
 	for _, h := range handles {
-		if h := Request(h); h.index != 0 {
-			r := e.requests[h.index]
+		if h := Request(h); !h.Instant() {
+			r := h.r
 			r.watchers = slices.DeleteFunc(r.watchers, func(ev *btl.Event) bool { return ev == &first.event })
 			r.unpin()
 		}

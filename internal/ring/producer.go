@@ -57,22 +57,48 @@ func (p *Producer) Commit(h Header) {
 	order.Release64(&s.stamp, p.claimed|uint64(p.at.slots))
 }
 
-// PutInline is Claim, copy and Commit for a body of at most Inline bytes. It may
-// return false where Claim would succeed.
-func (p *Producer) PutInline(h Header, body []byte) bool {
-	if len(body) > Inline || int(p.at.slots-p.read.slots) >= len(p.slots) {
+// PutShort is Claim, copy and Commit in one call, for a body of at most
+// Shape.MaxBody. It returns false for more than a few lines, and may where Claim would
+// succeed. Burst says that more such frames follow, whose lines it then fetches early.
+func (p *Producer) PutShort(h Header, body []byte, burst bool) bool {
+	n := len(body)
+	if n > eagerly || int(p.at.slots-p.read.slots) >= len(p.slots) {
 		return false
 	}
 	s := p.slot(p.at)
-	p.at.slots++
-	if len(body) == 8 {
+	switch {
+	case n == 8:
 		*(*[8]byte)(s.inline[:]) = [8]byte(body)
-	} else {
+	case n <= Inline:
 		copy(s.inline[:], body)
+	default:
+		offset, end := p.span(p.at.data, n)
+		if int(end-p.read.data) > len(p.data) {
+			return false
+		}
+		p.at.data = end
+		copy(p.data[offset:], body)
 	}
+	p.at.slots++
 	s.header = h
-	order.Release64(&s.stamp, p.mark|uint64(len(body))<<32|uint64(p.at.slots))
+	order.Release64(&s.stamp, p.mark|uint64(n)<<32|uint64(p.at.slots))
+	if burst && p.at.slots%group == 0 {
+		p.prepareGroup(n)
+	}
 	return true
+}
+
+// A burst's lines are fetched for a group of frames at a time, and a few frames
+// ahead, out of reach of the consumer's polling.
+const group, ahead = 4, 4
+
+func (p *Producer) prepareGroup(n int) {
+	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), group*line)
+	if n > Inline {
+		n = (n + line - 1) &^ (line - 1)
+		offset, _ := p.span(p.at.data+ahead*uint32(n), n)
+		order.Own(unsafe.Pointer(&p.data[offset]), group*n)
+	}
 }
 
 // Prepare starts to fetch the lines that a next frame of n bytes would take, so
@@ -97,17 +123,11 @@ func (p *Producer) PrepareLong(n int) {
 }
 
 // PrepareBurst starts to fetch the lines for one of several frames of n bytes that
-// will follow. It is a few ahead, out of reach of the consumer's polling.
+// will follow, and are too long for PutShort.
 func (p *Producer) PrepareBurst(n int) {
-	const ahead = 4
 	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), line)
-	switch {
-	case n <= Inline || n >= Page/2:
-	case n > eagerly:
+	if n < Page/2 {
 		p.PrepareLong(n)
-	default:
-		offset, _ := p.span(p.at.data+ahead*(uint32(n+line-1)&^(line-1)), n)
-		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}
 }
 

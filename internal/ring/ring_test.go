@@ -22,7 +22,7 @@ func body(i uint64, n int) []byte {
 }
 
 func put(p *Producer, i uint64, n int) bool {
-	if i%2 == 0 && p.PutInline(Header{i, uint64(n), ^i}, body(i, n)) {
+	if i%2 == 0 && p.PutShort(Header{i, uint64(n), ^i}, body(i, n), i%4 == 0) {
 		return true
 	}
 	room, ok := p.Claim(n)

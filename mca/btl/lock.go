@@ -88,10 +88,14 @@ func (e *Endpoint) Lock() {
 	}
 }
 
+// rarely calls f. The compiler counts such a call as short, and so still inlines the
+// function that makes it.
+func rarely(f func()) { f() }
+
 // Unlock releases the lock.
 func (e *Endpoint) Unlock() {
 	if e.asleep {
-		e.rearm()
+		rarely(e.rearm)
 	}
 	e.release()
 }

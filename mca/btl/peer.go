@@ -263,7 +263,7 @@ func (p *Peer) Unreserve(n int) { p.credit += n + messageCost }
 // Release answers the peer's Reserve.
 func (p *Peer) Release(n int) {
 	if p.owed += n + messageCost; p.owed >= 0 {
-		p.repay()
+		rarely(p.repay)
 	}
 }
 

@@ -146,10 +146,7 @@ func (l *link) announce(more bool) {
 }
 
 func (l *link) Put(h btl.Header, body []byte, more bool) bool {
-	if !l.shared && l.out.PutInline(ring.Header(h), body) {
-		if more {
-			l.out.PrepareBurst(0)
-		}
+	if !l.shared && l.out.PutShort(ring.Header(h), body, more) {
 		if !more || !l.unfenced || l.header.asleep.Load() != 0 {
 			l.announce(more)
 		}
