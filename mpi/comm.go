@@ -55,6 +55,9 @@ func (c *Comm) Close() error {
 // Leave quits the job at once, without waiting for the other ranks, to which
 // this one is then dead. It is the way out for a program that used [Init] and
 // has failed. The launcher takes the job for failed when the process ends.
+//
+// Requests end with [ErrClosed], and their buffers are free. For that Leave does
+// wait if a rank on this host is in the middle of copying to one.
 func (c *Comm) Leave() {
 	if !c.job.closed.Swap(true) {
 		_ = c.job.release() // The caller has an error of its own.
