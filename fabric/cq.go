@@ -99,41 +99,38 @@ func (q *CQ) Signal() error {
 	return q.call(opCQSignal)
 }
 
-func (q *CQ) read(op *op, out []Completion) (int, error) {
-	q.lock()
-	n, err := q.readLocked(op, out)
-	q.unlock()
+func (q *CQ) read(op *op, out []Completion) (n int, err error) {
+	f := q.fab
+	f.mu.Lock()
+	if fn := q.function(op); fn == 0 {
+		err = q.missing(op)
+	} else if result := fn.Hot(f.brief, q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources); uint(int32(result)-1) < uint(len(out)) {
+		n = int(int32(result))
+		for i := range n {
+			q.complete(&out[i], dl.At[cCQTaggedEntry](q.entries+uintptr(i)*q.stride), 0)
+			if op == opCQReadFrom {
+				out[i].Source = dl.Slice[Addr](q.sources, maxBatch)[i]
+			}
+		}
+	} else if Errno(-int32(result)) != ErrAgain || len(q.backlogs) > 0 {
+		n, err = q.readNothing(op, out, result)
+	}
+	f.mu.Unlock()
 	return n, err
 }
 
-func (q *CQ) readLocked(op *op, out []Completion) (int, error) {
-	fn, err := q.lookup(op)
-	if err != nil {
-		return 0, err
-	}
-	result := fn.Hot(q.fab.brief, q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources)
+// readNothing follows a read that gave no entries.
+func (q *CQ) readNothing(op *op, out []Completion, result uintptr) (int, error) {
 	switch n := int32(result); {
 	case len(out) == 0 && (n >= 0 || Errno(-n) == ErrAgain || Errno(-n) == errAvail):
 		return 0, nil
 	case n == 0, Errno(-n) == ErrAgain:
-		if len(q.backlogs) > 0 {
-			q.drained()
-		}
+		q.drained()
 		return 0, nil
 	case Errno(-n) == errAvail:
 		return q.readError(&out[0])
-	case n < 0:
-		return q.status(op, result)
 	}
-	out = out[:int32(result)]
-	for i := range out {
-		c := &out[i]
-		q.complete(c, dl.At[cCQTaggedEntry](q.entries+uintptr(i)*q.stride), 0)
-		if op == opCQReadFrom {
-			c.Source = dl.Slice[Addr](q.sources, maxBatch)[i]
-		}
-	}
-	return len(out), nil
+	return q.status(op, result)
 }
 
 func (q *CQ) readError(c *Completion) (int, error) {
@@ -150,21 +147,25 @@ func (q *CQ) readError(c *Completion) (int, error) {
 	if errno == 0 {
 		errno = errOther
 	}
-	name := q.complete(c, &entry.cCQTaggedEntry, errno)
+	name := "an operation with no context"
+	if s := q.fab.slots.find(entry.context); s != nil {
+		name = s.op.name
+	}
+	q.complete(c, &entry.cCQTaggedEntry, errno)
 	c.Overflow = entry.overflow
 	c.Err = q.providerError(opCQStrError, name, errno, entry.provErrno, entry.errData)
 	return 1, nil
 }
 
-// complete converts an entry, ends its operation, and returns that one's name.
-func (q *CQ) complete(c *Completion, entry *cCQTaggedEntry, errno Errno) string {
+// complete converts an entry, and ends its operation.
+func (q *CQ) complete(c *Completion, entry *cCQTaggedEntry, errno Errno) {
+	s := q.fab.slots.find(entry.context) // before the stores, which its loads would wait for
 	*c = Completion{Flags: entry.flags, Len: entry.len, Data: entry.data, Source: AddrUnknown}
 	if q.tagged {
 		c.Tag = entry.tag
 	}
-	s := q.fab.slots.find(entry.context)
 	if s == nil {
-		return "an operation with no context"
+		return
 	}
 	c.ID = s.id
 	multi := s.flags&FlagMultiRecv != 0
@@ -191,7 +192,6 @@ func (q *CQ) complete(c *Completion, entry *cCQTaggedEntry, errno Errno) string 
 	default:
 		q.fab.slots.release(s)
 	}
-	return s.op.name
 }
 
 // drained notes that the queue holds nothing of endpoints that have been closed.

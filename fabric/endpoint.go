@@ -75,6 +75,7 @@ type Endpoint struct {
 	port
 	*path
 	txFlags, rxFlags Flags // for the operations that take none
+	mrLocal          bool  // whether the domain demands MRLocal
 }
 
 // A path is the state that an endpoint shares with its aliases.
@@ -102,6 +103,7 @@ type side struct {
 
 func (d *Domain) newEndpoint(info *Info) *Endpoint {
 	e := &Endpoint{path: &path{domain: d, info: *info}, txFlags: info.Tx.OpFlags, rxFlags: info.Rx.OpFlags}
+	e.mrLocal = d.info.Domain.MRMode&MRLocal != 0
 	e.root, e.tx.usable, e.rx.usable = &e.object, true, true
 	e.info.Endpoint.MaxMsgSize = min(info.Endpoint.MaxMsgSize, math.MaxInt64)
 	e.cleanups = append(e.cleanups, func() { d.fab.slots.abandon(e.path) })
@@ -284,7 +286,7 @@ func (e *Endpoint) noteOpFlags(flags Flags) {
 func (e *Endpoint) Alias(flags Flags) (*Endpoint, error) {
 	e.lock()
 	defer e.unlock()
-	alias := &Endpoint{path: e.path, txFlags: e.txFlags, rxFlags: e.rxFlags}
+	alias := &Endpoint{path: e.path, txFlags: e.txFlags, rxFlags: e.rxFlags, mrLocal: e.mrLocal}
 	alias.noteOpFlags(flags)
 	return opened(alias, e.openWith(alias, func(result uintptr) error {
 		_, addr := place(&alias.mem, cAlias{fid: result, flags: flags})

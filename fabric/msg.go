@@ -13,9 +13,7 @@ type Msg struct {
 // Recv posts a buffer for a message (fi_recv). Src is heeded only under
 // [CapDirectedRecv], and may be [AddrAny].
 func (e *Endpoint) Recv(buf []byte, src Addr, id uint64) error {
-	p := e.receive(opRecv, src, id)
-	addr, size, desc := p.only(buf, AccessRecv)
-	return p.post(e.fid, addr, size, desc, uintptr(src), p.context)
+	return e.single(opRecv, AccessRecv, buf, src, id)
 }
 
 // RecvV is Recv into several buffers (fi_recvv).
@@ -33,9 +31,7 @@ func (e *Endpoint) RecvMsg(m *Msg, flags Flags) error {
 
 // Send posts a message (fi_send). A connected endpoint ignores dest.
 func (e *Endpoint) Send(buf []byte, dest Addr, id uint64) error {
-	p := e.transmit(opSend, dest, id)
-	addr, size, desc := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, desc, uintptr(dest), p.context)
+	return e.single(opSend, AccessSend, buf, dest, id)
 }
 
 // SendV is Send from several buffers (fi_sendv).

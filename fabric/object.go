@@ -39,20 +39,32 @@ func (o *object) fail(op *op, cause error, format string, args ...any) error {
 	return &Error{Provider: o.fab.provider, Op: op.name, Err: cause, Detail: fmt.Sprintf(format, args...)}
 }
 
-// lookup finds the function behind op. Every call into a provider passes here,
-// which is what keeps a closed object, an absent or short table and an empty
-// slot from being called.
-func (o *object) lookup(op *op) (dl.Func, error) {
+// function finds the function behind op, or returns zero. Every call into a provider
+// passes here, which is what keeps a closed object, an absent or short table and an
+// empty slot from being called.
+func (o *object) function(op *op) dl.Func {
 	const word = 8
-	if o.fid == 0 {
-		return 0, o.fail(op, ErrClosed, "")
-	}
-	if table := *dl.At[uintptr](o.fid + op.offset); table != 0 && *dl.At[uintptr](table) > op.slot*word {
-		if fn := *dl.At[dl.Func](table + op.slot*word); fn != 0 {
-			return fn, nil
+	if o.fid != 0 {
+		if table := *dl.At[uintptr](o.fid + op.offset); table != 0 && *dl.At[uintptr](table) > op.slot*word {
+			return *dl.At[dl.Func](table + op.slot*word)
 		}
 	}
-	return 0, o.fail(op, errNoSys, "")
+	return 0
+}
+
+// missing says why there is no function.
+func (o *object) missing(op *op) error {
+	if o.fid == 0 {
+		return o.fail(op, ErrClosed, "")
+	}
+	return o.fail(op, errNoSys, "")
+}
+
+func (o *object) lookup(op *op) (dl.Func, error) {
+	if fn := o.function(op); fn != 0 {
+		return fn, nil
+	}
+	return 0, o.missing(op)
 }
 
 // status turns what a provider returned into a count or an error. Some functions

@@ -34,59 +34,60 @@ const (
 )
 
 func (e *Endpoint) transmit(op *op, dest Addr, id uint64) *posting {
-	e.lock()
-	return e.begin(op, transmit, dest, e.txFlags, id)
+	return e.begin(op, transmit, dest, nil, id)
 }
 
 func (e *Endpoint) receive(op *op, src Addr, id uint64) *posting {
-	e.lock()
-	return e.begin(op, receive, src, e.rxFlags, id)
+	return e.begin(op, receive, src, nil, id)
 }
 
-func (e *Endpoint) inject(op *op, dest Addr) *posting {
-	e.lock()
-	return e.begin(op, inject, dest, e.txFlags&FlagMulticast|FlagInject, 0)
-}
+func (e *Endpoint) inject(op *op, dest Addr) *posting { return e.begin(op, inject, dest, nil, 0) }
 
 // withFlags begins an operation that brings its own flags.
 func (e *Endpoint) withFlags(op *op, k kind, peer Addr, flags Flags, id uint64) *posting {
-	e.lock()
-	return e.begin(op, k, peer, flags, id)
+	return e.begin(op, k, peer, &flags, id)
 }
 
-func (e *Endpoint) begin(op *op, k kind, peer Addr, flags Flags, id uint64) *posting {
-	p := &e.fab.posting
-	p.ep, p.op, p.kind, p.flags, p.size, p.context = e, op, k, flags, 0, 0
-	if p.fn, p.err = e.lookup(op); p.err != nil {
-		return p
-	}
-	side := &e.tx
+func (e *Endpoint) begin(op *op, k kind, peer Addr, own *Flags, id uint64) *posting {
+	f := e.fab
+	f.mu.Lock()
+	path, p := e.path, &f.posting
+	side, flags := &path.tx, e.txFlags
 	if k == receive {
-		side = &e.rx
+		side, flags = &path.rx, e.rxFlags
 	}
+	if own != nil {
+		flags = *own
+	} else if k == inject {
+		flags = flags&FlagMulticast | FlagInject
+	}
+	p.ep, p.op, p.kind, p.flags, p.size, p.context, p.fn = e, op, k, flags, 0, 0, e.function(op)
+	var s *slot
 	switch {
-	case e.info.Caps&op.needs == 0:
+	case p.fn == 0:
+		p.err = e.missing(op)
+	case path.info.Caps&op.needs == 0:
 		p.refuse(errNoSys, "the endpoint was opened without the capability")
 	case !side.usable:
 		p.refuse(errNoSys, "this endpoint or context does not work in that direction")
-	case !e.enabled:
+	case !path.enabled:
 		p.refuse(ErrBadState, "the endpoint is not enabled")
 	case flags&flagTrigger != 0:
 		p.refuse(errNoSys, "triggered operations")
-	case !e.knows(peer, k, flags):
+	case (k != receive || peer != AddrAny) && !e.knows(peer, k, flags):
 		p.refuse(ErrInvalid, "address %d is not one of the endpoint's peers", peer)
 	case k == inject:
 	case k == receive && flags&(FlagClaim|FlagPeek) == FlagClaim:
-		if p.slot = e.claimed[id]; p.slot == nil {
+		if s = path.claimed[id]; s == nil {
 			p.refuse(ErrInvalid, "no message has been claimed under id %d", id)
 		}
 	default:
-		if p.slot = e.fab.slots.take(); p.slot == nil {
+		if s = f.slots.take(); s == nil {
 			p.err = ErrAgain
 		}
 	}
-	if s := p.slot; s != nil {
-		s.op, s.id, s.flags = op, id, flags
+	if s != nil {
+		p.slot, s.op, s.id, s.flags = s, op, id, flags
 		if side.reports && (!side.selective || flags&FlagCompletion != 0) {
 			p.context = s.context
 		} else if k == receive && flags&FlagClaim != 0 {
@@ -124,7 +125,7 @@ func (p *posting) buffer(buf []byte, access Access) (addr, desc uintptr) {
 	switch {
 	case p.kind == inject:
 		p.keep = buf
-	case e.domain.info.Domain.MRMode&MRLocal != 0, p.context == 0 && !copied:
+	case e.mrLocal, p.context == 0 && !copied:
 		// With no completion to end a pin, only a region can hold the buffer.
 		r := e.domain.find(buf, access, e.root)
 		if r == nil {
@@ -260,7 +261,7 @@ func (p *posting) post(args ...uintptr) error {
 	default:
 		e.fab.slots.release(s)
 	}
-	p.slot = nil
+	p.slot, p.err = nil, nil
 	e.unlock()
 	return err
 }

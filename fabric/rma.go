@@ -18,9 +18,7 @@ type RMAMsg struct {
 
 // Read fills buf from a peer's region (fi_read).
 func (e *Endpoint) Read(buf []byte, peer Addr, from Remote, id uint64) error {
-	p := e.transmit(opRead, peer, id)
-	addr, size, desc := p.only(buf, AccessRead)
-	return p.post(e.fid, addr, size, desc, uintptr(peer), uintptr(from.Addr), uintptr(from.Key), p.context)
+	return e.single(opRead, AccessRead, buf, peer, id, uintptr(from.Addr), uintptr(from.Key))
 }
 
 // ReadV is Read into several buffers (fi_readv).
@@ -38,9 +36,7 @@ func (e *Endpoint) ReadMsg(m *RMAMsg, flags Flags) error {
 // Write copies buf to a peer's region (fi_write). Its completion means that the
 // data is there only with [FlagDeliveryComplete].
 func (e *Endpoint) Write(buf []byte, peer Addr, to Remote, id uint64) error {
-	p := e.transmit(opWrite, peer, id)
-	addr, size, desc := p.only(buf, AccessWrite)
-	return p.post(e.fid, addr, size, desc, uintptr(peer), uintptr(to.Addr), uintptr(to.Key), p.context)
+	return e.single(opWrite, AccessWrite, buf, peer, id, uintptr(to.Addr), uintptr(to.Key))
 }
 
 // WriteV is Write from several buffers (fi_writev).

@@ -37,6 +37,7 @@ type slot struct {
 	// pins keeps buffers alive and on the heap, where Go does not move them; a test
 	// holds the runtime to that. A runtime.Pinner adds nothing but 70 ns.
 	pins []*byte
+	pin  *byte // in their place, for a single buffer
 }
 
 // vectors is the C memory for an operation's arrays. It is the slot's own, since
@@ -100,6 +101,12 @@ func (ss *slots) find(context uintptr) *slot {
 
 // letGo gives the operation's buffers back to their owner.
 func (s *slot) letGo() {
+	if s.pin, s.buf = nil, nil; len(s.pins)+len(s.regions) > 0 {
+		s.letGoOfMany()
+	}
+}
+
+func (s *slot) letGoOfMany() {
 	for i := 0; i < len(s.pins); i++ { // as a range loop or clear it becomes a call, for one element
 		s.pins[i] = nil
 	}
@@ -107,7 +114,7 @@ func (s *slot) letGo() {
 		r.users--
 		s.regions[i] = nil
 	}
-	s.pins, s.regions, s.buf = s.pins[:0], s.regions[:0], nil
+	s.pins, s.regions = s.pins[:0], s.regions[:0]
 }
 
 func (ss *slots) release(s *slot) {

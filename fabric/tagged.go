@@ -3,9 +3,7 @@ package fabric
 // TaggedRecv posts a buffer for a message whose tag equals tag in all bits but
 // those of ignore (fi_trecv).
 func (e *Endpoint) TaggedRecv(buf []byte, src Addr, tag, ignore, id uint64) error {
-	p := e.receive(opTRecv, src, id)
-	addr, size, desc := p.only(buf, AccessRecv)
-	return p.post(e.fid, addr, size, desc, uintptr(src), uintptr(tag), uintptr(ignore), p.context)
+	return e.single(opTRecv, AccessRecv, buf, src, id, uintptr(tag), uintptr(ignore))
 }
 
 // TaggedRecvV is TaggedRecv into several buffers (fi_trecvv).
@@ -30,9 +28,7 @@ func (e *Endpoint) TaggedRecvMsg(m *Msg, flags Flags) error {
 
 // TaggedSend posts a message with a tag (fi_tsend).
 func (e *Endpoint) TaggedSend(buf []byte, dest Addr, tag, id uint64) error {
-	p := e.transmit(opTSend, dest, id)
-	addr, size, desc := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, desc, uintptr(dest), uintptr(tag), p.context)
+	return e.single(opTSend, AccessSend, buf, dest, id, uintptr(tag))
 }
 
 // TaggedSendV is TaggedSend from several buffers (fi_tsendv).

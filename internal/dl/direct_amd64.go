@@ -16,18 +16,21 @@ type frame struct {
 // trampolineABI0 is the address of the trampoline, set in assembly.
 var trampolineABI0 uintptr
 
-// cgocall is the runtime's entry to C, which purego uses too. Going to it
-// directly saves purego's copying of 41 words through a pooled block.
-//
-//go:linkname cgocall runtime.cgocall
-//go:noescape
-func cgocall(fn uintptr, arg unsafe.Pointer) int32
-
-// asmcgocall is the part of cgocall that moves to the system stack.
+// These are the parts of runtime.cgocall that a function needs if it never calls
+// back: asmcgocall moves to the system stack, and the others tell the scheduler.
 //
 //go:noescape
 func asmcgocall(fn uintptr, arg unsafe.Pointer) int32
 
+//go:linkname entersyscall runtime.entersyscall
+func entersyscall()
+
+//go:linkname exitsyscall runtime.exitsyscall
+func exitsyscall()
+
+// Between entersyscall and exitsyscall nothing may grow the stack.
+//
+//go:norace
 func direct(f Func, args []uintptr, neverWaits bool) uintptr {
 	if len(args) > MaxDirectArgs {
 		panic("dl: too many arguments")
@@ -35,8 +38,10 @@ func direct(f Func, args []uintptr, neverWaits bool) uintptr {
 	fr := frame{fn: f, args: unsafe.SliceData(args), n: len(args)}
 	if neverWaits {
 		asmcgocall(trampolineABI0, unsafe.Pointer(&fr))
-	} else {
-		cgocall(trampolineABI0, unsafe.Pointer(&fr))
+		return fr.result
 	}
+	entersyscall()
+	asmcgocall(trampolineABI0, unsafe.Pointer(&fr))
+	exitsyscall()
 	return fr.result
 }

@@ -84,10 +84,10 @@ func TestLibrary(t *testing.T) {
 		digits := lookup(t, lib, "digits")
 		var stop atomic.Bool
 		var callers sync.WaitGroup
-		for range 2 {
+		for _, neverWaits := range []bool{true, true, false, false} {
 			callers.Go(func() {
 				for !stop.Load() {
-					if got := digits.Hot(true, 8, 1, 2, 3, 4, 5, 6, 7, 8); got != 0x12345678 {
+					if got := digits.Hot(neverWaits, 8, 1, 2, 3, 4, 5, 6, 7, 8); got != 0x12345678 {
 						t.Errorf("got %#x", got)
 						return
 					}

@@ -101,7 +101,7 @@ func (g *guard) watch(links []*link, socket int) {
 		default:
 			fmt.Fprintf(os.Stderr, "gomca: rank %d ends: libfabric's shm provider has not returned from a call in %v (btl_ofi_shm_timeout), "+
 				"as when rank %d died holding one of its locks; btl sm survives that\n", g.m.job.Rank, g.limit, killed)
-			os.Exit(1)
+			os.Exit(1) //nolint:gocritic // nothing deferred matters any more
 		}
 	}
 }
