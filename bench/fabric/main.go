@@ -10,10 +10,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -129,16 +131,19 @@ func fiPingPong(size, count int) contender {
 
 // medians has the contenders take turns.
 func medians(contenders ...contender) []float64 {
-	times := make([][]float64, len(contenders))
-	for range *rounds {
-		for i, c := range contenders {
-			times[i] = append(times[i], c())
+	all := make([][]float64, *rounds)
+	for i := range all {
+		for _, c := range contenders {
+			all[i] = append(all[i], c())
 		}
 	}
-	result := make([]float64, len(times))
-	for i, all := range times {
-		slices.Sort(all)
-		result[i] = all[len(all)/2]
+	return columnMedians(all)
+}
+
+func columnMedians(rows [][]float64) (result []float64) {
+	for i := range rows[0] {
+		slices.SortFunc(rows, func(a, b []float64) int { return cmp.Compare(a[i], b[i]) })
+		result = append(result, rows[len(rows)/2][i])
 	}
 	return result
 }
@@ -167,9 +172,12 @@ func compare(tools string, parts []string) {
 		for text := range strings.SplitSeq(*sizes, ",") {
 			size := must(strconv.Atoi(text))
 			count := 500_000_000 / (75_000 + 2*size)
-			t := medians(fiPingPong(size, count), program(peer, "pingpong", *provider, count, size),
+			rows := byDistance(fiPingPong(size, count), program(peer, "pingpong", *provider, count, size),
 				program(peer, "pingpong", *provider, count, size, "wait"), job("go-pingpong", size, count))
-			fmt.Printf("%-24s %11.2f %8.2f %8.2f %8.2f %15.2f\n", text+" B", t[0]/1000, t[1]/1000, t[2]/1000, t[3]/1000, t[3]/t[0])
+			for _, at := range slices.Sorted(maps.Keys(rows)) {
+				t := rows[at]
+				fmt.Printf("%-24s %11.2f %8.2f %8.2f %8.2f %15.2f\n", text+" B, "+at, t[0]/1000, t[1]/1000, t[2]/1000, t[3]/1000, t[3]/t[0])
+			}
 		}
 	}
 	if wanted("stream") {
