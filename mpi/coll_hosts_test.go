@@ -54,9 +54,6 @@ func (p placement) mates() (all []string) {
 }
 
 func TestCollectivesAmongProcesses(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it starts many processes")
-	}
 	programs := puppet.Build(t)
 	direct := []string{"coll_sm_long_copy", "direct"}
 	for name, p := range map[string]placement{
@@ -103,9 +100,7 @@ func TestCollectivesAmongProcesses(t *testing.T) {
 // Ranks that spun in their waits would take a time slice for each barrier, and so
 // several minutes in all.
 func TestManyRanksOnFewCoresNeedNoSetting(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it starts many processes")
-	}
+	testenv.Jobs(t)
 	const ranks = 8
 	job := []string{testenv.Build(t, "cmd/mcarun"), "-n", fmt.Sprint(ranks), testenv.Build(t, "mpi/testdata/barriers")}
 	run := func(t *testing.T, want string, wrapper ...string) {

@@ -330,8 +330,8 @@ func TestWindowAccessOnOneHostAllocatesNothing(t *testing.T) {
 }
 
 func TestWindowBeyondFourGibibytes(t *testing.T) {
-	if !testenv.Strict() {
-		t.Skip("needs 4 GiB of memory; set GOMCA_STRICT=1")
+	if !testenv.Strict() || testenv.Race {
+		t.Skip("it needs 4 GiB of memory, so it runs with GOMCA_STRICT=1, and without the race detector")
 	}
 	const far = 1<<32 + 5
 	for _, transport := range []string{"sm", "tcp"} {

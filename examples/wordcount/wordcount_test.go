@@ -26,9 +26,6 @@ func TestJob(t *testing.T) {
 		root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
 		require.NoError(t, err)
 		dir := filepath.Join(strings.TrimSpace(string(root)), "src")
-		if testenv.Race || testing.Short() { // The job is not built with the race detector.
-			dir = filepath.Join(dir, "image")
-		}
 		testenv.Program(t, "awk")
 		serial, err := exec.CommandContext(t.Context(), "sh", "-c", pipeline, "sh", dir).Output()
 		require.NoError(t, err)

@@ -68,6 +68,15 @@ func Root(tb testing.TB) {
 	}
 }
 
+// Jobs skips, with -short, a test whose work is all in programs from [Build]. The
+// race detector would not see into them.
+func Jobs(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it runs whole jobs")
+	}
+}
+
 // Build compiles a main package of this module, such as "cmd/mcarun", without
 // cgo, and returns the path of the executable.
 func Build(tb testing.TB, pkg string, flags ...string) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gomca/gomca/internal/testenv"
 	"github.com/gomca/gomca/internal/testenv/cluster"
 )
 
@@ -23,7 +24,7 @@ exec nsenter -t "$pid" --net --uts --ipc --mount "$@"
 // twoHosts returns a way to make jobs in which each rank has neighbours in shared
 // memory and others beyond the network.
 func twoHosts(t *testing.T) func(ranks int, network transport, options, args string) *job {
-	skipIfShort(t)
+	testenv.Jobs(t)
 	wrapper := cluster.New(t, 2).WriteFile(t, "enter", enter)
 	return func(ranks int, network transport, options, args string) *job {
 		return newJob(t, "mcarun -n %d %s %s %s stress %s", ranks, strings.Replace(network.options(t), "self,", "self,sm,", 1), options, wrapper, args)

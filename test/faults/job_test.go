@@ -55,17 +55,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs whole jobs")
-	}
-}
-
 // onOwnHost runs a test in a sandbox with an empty TMPDIR, and requires that it
 // leaves nothing behind.
 func onOwnHost(t *testing.T, shmOptions string, test func()) {
 	t.Helper()
-	skipIfShort(t)
+	testenv.Jobs(t)
 	sandbox.Run(t, shmOptions, func() {
 		tmp := bin("tmp")
 		require.NoError(t, os.MkdirAll(tmp, 0o755))

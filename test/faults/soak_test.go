@@ -68,7 +68,9 @@ func least(all []traffic.Census) traffic.Census {
 // Both runtimes are in this process, and the writer could run far ahead.
 func TestASlowReaderKeepsMemoryFlat(t *testing.T) {
 	const limit, batches, batch = 1 << 20, 40, 2000
-	skipIfShort(t)
+	if testing.Short() {
+		t.Skip("it sends 80,000 messages")
+	}
 	var heaps []int
 	mpitest.Run(t, 2, func(ctx context.Context, world *mpi.Comm) (err error) {
 		message := make([]byte, 1025) // Rounding up wastes the most on this length.

@@ -21,9 +21,10 @@ type Program struct {
 	options       []string
 }
 
-// Build compiles mcarun and a main package, such as "examples/heat".
+// Build compiles mcarun and a main package, such as "examples/heat". With -short it skips.
 func Build(tb testing.TB, pkg string) Program {
 	tb.Helper()
+	testenv.Jobs(tb)
 	return Program{launcher: testenv.Build(tb, "cmd/mcarun"), exe: testenv.Build(tb, pkg)}
 }
 

@@ -31,8 +31,9 @@ const watchdog = time.Minute
 // Programs are the executables that a job needs.
 type Programs struct{ mcarun, rank string }
 
-// Build compiles the programs, for the test and its subtests.
+// Build compiles the programs, for the test and its subtests. With -short it skips.
 func Build(tb testing.TB) Programs {
+	testenv.Jobs(tb)
 	return Programs{testenv.Build(tb, "cmd/mcarun"), testenv.Build(tb, "internal/testenv/puppet/testdata/rank")}
 }
 
