@@ -15,5 +15,5 @@ func Copy(dst, src []byte) int {
 	if min(len(dst), len(src)) < long {
 		return copy(dst, src)
 	}
-	return copyString(dst, src)
+	return copyLong(dst, src)
 }

@@ -19,7 +19,7 @@ const (
 // stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
 var stringsPay = cpu.X86.HasERMS && cpu.X86.HasAVX512F
 
-func copyString(dst, src []byte) int {
+func copyLong(dst, src []byte) int {
 	// If the destination is a few bytes ahead of the source within their pages,
 	// AMD's processors suspect an overlap and move single bytes.
 	ahead := (datatype.Address(dst) - datatype.Address(src)) % page

@@ -4,6 +4,6 @@ package memcopy
 
 const canPassCache = false
 
-func copyString(dst, src []byte) int { return copy(dst, src) }
+func copyLong(dst, src []byte) int { return copy(dst, src) }
 
 func copyPastCache(dst, src []byte) { copy(dst, src) }

@@ -82,6 +82,6 @@ func copyBy(way contest.Way, dst, src []byte) {
 	if way == pastCache {
 		copyPastCache(dst, src)
 	} else {
-		copyString(dst, src)
+		copyLong(dst, src)
 	}
 }
