@@ -59,11 +59,8 @@ func CompareAndSwap[T Word](ctx context.Context, w *Window[T], expected, value T
 
 // Accumulator combines values into a window with one [Op].
 type Accumulator[T any] struct {
-	core    *osc.Window
-	op      osc.Op
-	numbers []int // by which each rank knows op
-	// striped is set, on all ranks or none, if locks take the place of atomic operations.
-	striped bool
+	core *osc.Window
+	how  osc.Accumulation
 }
 
 // opCard is what the ranks tell each other about a new accumulator.
@@ -80,10 +77,10 @@ type opCard struct {
 // any goroutine and more than once for an element, and must not block or call this
 // package. Elements may have up to 512 bytes.
 func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T], error) {
-	a := &Accumulator[T]{core: w.core, op: func(dst, a, b []byte) {
+	how := osc.Accumulation{Striped: !datatype.Of[T]().Word, Op: func(dst, a, b []byte) {
 		op(datatype.Slice[T](dst), datatype.Slice[T](a), datatype.Slice[T](b))
 	}}
-	number, err := w.core.AddOp(a.op)
+	number, err := w.core.AddOp(how.Op)
 	cards := make([]opCard, w.comm.Size())
 	if err == nil {
 		err = Allgather(ctx, w.comm, cards, []opCard{{number, w.core.AllMapped()}})
@@ -91,18 +88,14 @@ func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T],
 	if err != nil {
 		return nil, fmt.Errorf("make an accumulator: %w", err)
 	}
-	a.striped = !datatype.Of[T]().Word
 	for _, theirs := range cards {
-		a.numbers, a.striped = append(a.numbers, theirs.Number), a.striped && theirs.AllMapped
+		how.Numbers, how.Striped = append(how.Numbers, theirs.Number), how.Striped && theirs.AllMapped
 	}
-	return a, nil
+	return &Accumulator[T]{w.core, how}, nil
 }
 
 // Accumulate is [Window.Put] that combines src with what is there. Each element is
 // updated atomically, in whatever order the ranks come.
 func (a *Accumulator[T]) Accumulate(ctx context.Context, src []T, rank, offset int) error {
-	if a.striped {
-		return a.core.AccumulateInStripes(ctx, a.op, datatype.Bytes(src), rank, offset)
-	}
-	return a.core.Accumulate(ctx, a.op, a.numbers, datatype.Bytes(src), rank, offset)
+	return a.core.Accumulate(ctx, &a.how, datatype.Bytes(src), rank, offset)
 }

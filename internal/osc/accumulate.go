@@ -37,25 +37,45 @@ func (w *Window) AddOp(op Op) (int, error) {
 // under its endpoint's lock.
 func (w *Window) inWords() bool { return wordSize%w.size == 0 }
 
-// Accumulate combines src into a rank's part with op, which each rank knows by its
-// number. Each element is updated atomically.
-func (w *Window) Accumulate(ctx context.Context, op Op, numbers []int, src []byte, rank, offset int) error {
-	if data := w.Direct(rank); w.inWords() && offset >= 0 && offset < len(data) && len(src) <= len(data)-offset*w.size {
-		combineWords(op, data, offset*w.size, src)
+// Accumulation is how the ranks have agreed to combine values into a window.
+type Accumulation struct {
+	Op      Op
+	Numbers []int // by which each rank knows Op
+	// Striped lets locks take the place of atomic operations. All ranks must have mapped
+	// the window, and update no element atomically by any other means.
+	Striped bool
+}
+
+// Accumulate combines src into a rank's part. Each element is updated atomically.
+func (w *Window) Accumulate(ctx context.Context, how *Accumulation, src []byte, rank, offset int) error {
+	data := w.Direct(rank)
+	if offset < 0 || offset >= len(data) || len(src) > len(data)-offset*w.size {
+		w.e.ep.Lock()
+		t, err := w.reach(rank, offset, len(src))
+		if w.e.ep.Unlock(); t == nil {
+			return err
+		}
+		data = t.data
+	}
+	switch {
+	case how.Striped:
+		return w.combineStripes(ctx, how.Op, data, src, rank, offset)
+	case data != nil && w.inWords():
+		combineWords(how.Op, data, offset*w.size, src)
 		return nil
 	}
+	return w.askToApply(ctx, how.Numbers[rank], src, rank, offset)
+}
+
+// askToApply has a part's owner do the combining. It takes the endpoint's lock itself.
+func (w *Window) askToApply(ctx context.Context, number int, src []byte, rank, offset int) error {
 	w.e.ep.Lock()
-	t, err := w.reach(rank, offset, len(src))
-	if t != nil && t.data != nil && w.inWords() {
-		w.e.ep.Unlock()
-		combineWords(op, t.data, offset*w.size, src)
-		return nil
-	}
 	defer w.e.ep.Unlock()
-	for t != nil && err == nil && len(src) > 0 {
+	t, err := w.reach(rank, offset, len(src))
+	for err == nil && len(src) > 0 {
 		count := min(len(src), t.peer.MaxOperand(), 4*stageSize) / w.size
 		a := w.newAccess(btl.OpApply, rank, offset, src[:count*w.size])
-		a.Data, src, offset = uint64(numbers[rank]), src[count*w.size:], offset+count
+		a.Data, src, offset = uint64(number), src[count*w.size:], offset+count
 		err = a.post(ctx)
 		ctx = context.Background() // What has begun is not left half done.
 	}

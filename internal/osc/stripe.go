@@ -2,6 +2,7 @@ package osc
 
 import (
 	"context"
+	"math/bits"
 	"sync/atomic"
 	"time"
 
@@ -14,11 +15,11 @@ import (
 // atomic operations, an accumulate locks a stripe of the part at a time.
 
 const (
-	stripeSize = 16 << 10
+	stripeBits = 16 // of the length of the longest stripe
 	// latches is how many locks the stripes of a part share.
 	latches = 8
 	// latchSpins outlasts a holder that is running.
-	latchSpins = 500
+	latchSpins = 1000
 	latchNap   = 50 * time.Microsecond
 )
 
@@ -42,21 +43,11 @@ func (w *Window) AllMapped() bool {
 
 func latchesAt(block []byte) []latch { return datatype.Slice[latch](block)[:latches] }
 
-// AccumulateInStripes is Accumulate for a window that all ranks have mapped, and in
-// which no element is updated atomically by any other means.
-func (w *Window) AccumulateInStripes(ctx context.Context, op Op, src []byte, rank, offset int) error {
-	data := w.Direct(rank)
-	if offset < 0 || offset >= len(data) || len(src) > len(data)-offset*w.size {
-		w.e.ep.Lock()
-		t, err := w.reach(rank, offset, len(src))
-		if w.e.ep.Unlock(); t == nil {
-			return err
-		}
-		data = t.data
-	}
-	for perStripe := stripeSize / w.size; len(src) > 0; {
-		stripe := offset / perStripe
-		count := (stripe+1)*perStripe - offset
+// combineStripes applies op to a rank's data. A stripe has a power of two of elements.
+func (w *Window) combineStripes(ctx context.Context, op Op, data, src []byte, rank, offset int) error {
+	for shift := stripeBits - bits.Len(uint(w.size-1)); len(src) > 0; {
+		stripe := offset >> shift
+		count := (stripe+1)<<shift - offset
 		n := min(len(src), count*w.size)
 		l := &w.targets[rank].latches[stripe%latches]
 		if !l.holder.CompareAndSwap(0, uint32(w.rank)+1) {

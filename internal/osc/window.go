@@ -16,8 +16,9 @@ const cacheLine = 64
 
 // Window is one rank's view of a window. Offsets are in elements.
 //
-// Each rank's part is one block from the endpoint's Alloc: its latches, its lock, and
-// then the data, padded to a cache line.
+// Each rank's part is one block from the endpoint's Alloc: the data, padded to a cache
+// line, its latches and its lock. Long data so starts a page, as a long slice does,
+// and copies between the two are fastest.
 type Window struct {
 	targets []target
 
@@ -95,15 +96,15 @@ func (e *Engine) NewWindow(c *pml.Comm, t *datatype.Type, n int) (*Window, error
 func roundUp(n int) int { return (n + cacheLine - 1) &^ (cacheLine - 1) }
 
 func (w *Window) blockSize(data int) int {
-	return latchesSize + lockSize(len(w.targets)) + roundUp(data)
+	return roundUp(data) + latchesSize + lockSize(len(w.targets))
 }
 
 // attach notes where a part lies in this process. The padding stays within the
 // capacity of its data.
 func (w *Window) attach(rank int, block []byte, size int) {
 	t := &w.targets[rank]
-	t.latches, block = latchesAt(block), block[latchesSize:]
-	t.lock, t.data = lockAt(block, len(w.targets)), block[lockSize(len(w.targets)):][:size]
+	t.data, block = block[:size:roundUp(size)], block[roundUp(size):]
+	t.latches, t.lock = latchesAt(block), lockAt(block[latchesSize:], len(w.targets))
 }
 
 // Handle returns what the other ranks need for Bind.

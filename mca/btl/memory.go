@@ -46,6 +46,16 @@ type arena struct {
 	told    map[*Peer]uint64 // the number of the frame that announced it
 }
 
+// place returns the offset of the next block. A long one starts a page, since a copy
+// is slow if its destination lies a little further into a page than its source.
+func (a *arena) place(size int) int {
+	const page = 4 << 10
+	if size < page/2 {
+		return a.used
+	}
+	return (a.used + page - 1) &^ (page - 1)
+}
+
 // mapping is a segment of a peer's.
 type mapping struct {
 	span
@@ -81,14 +91,15 @@ func (e *Endpoint) Alloc(n int) ([]byte, error) {
 	}
 	size := (n + cacheLine - 1) &^ (cacheLine - 1)
 	a, small := m.open, size <= arenaSize/4
-	if !small || a == nil || a.used+size > a.size {
+	if !small || a == nil || a.place(size)+size > a.size {
 		var err error
 		if a, err = e.newArena(size, small); err != nil {
 			return nil, err
 		}
 	}
-	block := a.segment.Bytes()[a.used:][:n:n]
-	a.used += size
+	at := a.place(size)
+	block := a.segment.Bytes()[at:][:n:n]
+	a.used = at + size
 	a.blocks++
 	m.blocks[datatype.Address(block)] = a
 	return block, nil
