@@ -3,7 +3,10 @@
 // copying wins, for one, depends on how far apart two cores are at the moment.
 package contest
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// trialRuns is how many jobs try the slower way. The first finds the caches
@@ -17,6 +20,11 @@ const (
 	// costs something too.
 	margin = 1.1
 )
+
+var epoch = time.Now()
+
+// Now reads the monotonic clock alone, which takes half as long as [time.Now].
+func Now() time.Duration { return time.Since(epoch) }
 
 // Way is 0 or 1.
 type Way uint8

@@ -2,7 +2,6 @@ package memcopy
 
 import (
 	"math/bits"
-	"time"
 
 	"github.com/gomca/gomca/internal/contest"
 	"github.com/gomca/gomca/internal/order"
@@ -37,8 +36,6 @@ type Writer struct {
 	fence order.Fence
 }
 
-var epoch = time.Now()
-
 // Copy copies src into dst, which is at least as long. What dst has beyond that is
 // padding, which it may overwrite to finish a cache line. Later stores do not
 // overtake it.
@@ -61,10 +58,10 @@ func (w *Writer) copyLong(dst, src []byte) {
 		copyBy(way, dst, src)
 		return
 	}
-	began := time.Since(epoch)
+	began := contest.Now()
 	copyBy(way, dst, src)
 	w.fence.Do() // The stores count when they are done, not when they are queued.
-	cost := float64(time.Since(epoch)-began+1) / float64(len(src))
+	cost := float64(contest.Now()-began+1) / float64(len(src))
 	if way == pastCache {
 		cost *= handicaps[class]
 	}

@@ -34,21 +34,24 @@ const (
 	sharings
 )
 
-// rivals are the two shares that may be fastest. The second is not the ring.
-var rivals = [sharings][2]share{
-	noneShared:   {byRing, byHalves},
-	sourceShared: {byRing, byReceiver},
-	bothShared:   {bySender, byHalves},
+// rival is a share, and how to correct the receiver's timing of it.
+type rival struct {
+	share share
+	// weight is above 1 if the receiver reads the sender's buffer: the sender will have to
+	// take those lines back when it next writes there. Beside a system call that counts
+	// for less.
+	weight float64
+	// handicap is what the ring gains unseen: its first pieces follow the offer at once,
+	// and its sender waits for no word that the copy is over.
+	handicap time.Duration
 }
 
-// takeBack weighs a share in which the receiver reads the sender's buffer: the
-// sender will have to take those lines back when it next writes there. Beside a
-// system call that counts for less.
-var takeBack = [sharings]float64{noneShared: 1.15, sourceShared: 1.3, bothShared: 1.3}
-
-// headStart is what the ring gains outside the receiver's timing: its first pieces
-// follow the offer at once, and its sender waits for no word that the copy is over.
-const headStart = time.Microsecond
+// rivals are the two shares that may be fastest. The second is not the ring.
+var rivals = [sharings][2]rival{
+	noneShared:   {{byRing, 1, 0}, {byHalves, 1.15, time.Microsecond}},
+	sourceShared: {{byRing, 1, 0}, {byReceiver, 1.3, 0}},
+	bothShared:   {{bySender, 1, 0}, {byHalves, 1.3, 0}},
+}
 
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
@@ -74,20 +77,16 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 	case c.mode == copyRing && s == noneShared:
 		return byRing
 	default:
-		return rivals[s][1]
+		return rivals[s][1].share
 	}
 	if c.races[s] == nil {
 		c.races[s] = new([64]contest.Contest)
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
-	b.way, b.weight, b.began = b.race.Pick(), 1, now()
-	if b.way == 1 {
-		b.weight = takeBack[s]
-	}
-	if b.way == 1 && s == noneShared {
-		b.began -= headStart
-	}
-	return rivals[s][b.way]
+	b.way = b.race.Pick()
+	picked := &rivals[s][b.way]
+	b.weight, b.began = picked.weight, contest.Now()-picked.handicap
+	return picked.share
 }
 
 // favourite reports whether the share is the usual one, and not a trial.
@@ -97,7 +96,7 @@ func (b *bet) favourite() bool { return b.race == nil || b.way == b.race.Best() 
 // another is timed from the end of that one, but as no less than its own copy took.
 func (b *bet) settle(c *chooser, n int) {
 	if b.race != nil {
-		end := now()
+		end := contest.Now()
 		b.race.Note(b.way, b.weight*float64(max(end-max(b.began, c.lastEnd), b.copying, 1))/float64(n))
 		c.lastEnd = end
 	}

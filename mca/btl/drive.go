@@ -2,10 +2,10 @@ package btl
 
 import (
 	"context"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/gomca/gomca/internal/contest"
 	"github.com/gomca/gomca/internal/order"
 )
 
@@ -17,6 +17,7 @@ type pace struct {
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
 	shyFor      time.Duration // how long that was last
 	onProbation int           // quick yields to go until the latest slow one is forgotten
+	yields      uint
 	creditBatch int
 }
 
@@ -47,11 +48,9 @@ const (
 	// ones means nothing, and must not start the ranks on the slower way.
 	probation  = 32
 	longestShy = 200 * time.Millisecond
+	// timeEvery is how many yields go to one that is timed, while none is slow.
+	timeEvery = 8
 )
-
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }
 
 // outcome is why a goroutine stopped driving, if not for its own event.
 type outcome uint8
@@ -110,7 +109,10 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 
 // rest passes a moment between polls, and reports whether to poll on.
 func (e *Endpoint) rest(idleSince *time.Duration) bool {
-	t := now()
+	if e.Yields() && e.pace.spin > 0 && e.pace.yieldUntimed() {
+		return true
+	}
+	t := contest.Now()
 	if *idleSince == 0 {
 		*idleSince = t
 	}
@@ -122,20 +124,32 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		e.letIn()
 	case e.pace.idler == idleSpin && idle < politeAfter:
 	default:
-		return e.yield(t)
+		return e.pace.yield(t)
 	}
 	return true
 }
 
 // yield lets the kernel run another process, unless that has been slow of late.
-func (e *Endpoint) yield(t time.Duration) bool {
-	if t < e.pace.shyUntil {
+func (p *pace) yield(t time.Duration) bool {
+	if t < p.shyUntil {
 		return false
 	}
-	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // It cannot fail.
-	e.pace.noteYield(t, now())
+	schedYield()
+	p.noteYield(t, contest.Now())
 	return true
 }
+
+// yieldUntimed is yield for most of the time in which all are quick. A rank that gets
+// its core back finds the caches cold, and the clock dear.
+func (p *pace) yieldUntimed() bool {
+	if p.yields++; p.onProbation > 0 || p.yields%timeEvery == 0 {
+		return false
+	}
+	schedYield()
+	return true
+}
+
+func schedYield() { _, _, _ = syscall.RawSyscall6(syscall.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) } // It cannot fail.
 
 func (p *pace) noteYield(began, ended time.Duration) {
 	switch took := ended - began; {
@@ -152,20 +166,22 @@ func (p *pace) noteYield(began, ended time.Duration) {
 // Yields reports whether this rank is a process that shares its core with others.
 func (e *Endpoint) Yields() bool { return e.pace.idler == idleYield }
 
-// Yield lets another rank have this one's core, and then polls. It is the cheapest
-// way to pass a moment on a crowded host. If it returns false it has done nothing,
-// and [Endpoint.Wait] is the better way.
-func (e *Endpoint) Yield() bool {
+// Yield lets another rank have this one's core, after a poll if that is asked for. It is
+// the cheapest way to pass a moment on a crowded host. If it returns false it has done
+// nothing, and [Endpoint.Wait] is the better way.
+func (e *Endpoint) Yield(poll bool) bool {
 	if !e.Yields() {
 		return false
 	}
 	e.Lock()
 	defer e.Unlock()
-	if e.closed || e.wanted.Load() != 0 || !e.yield(now()) {
+	if e.closed || e.wanted.Load() != 0 {
 		return false
 	}
-	e.Poll()
-	return true
+	if poll {
+		e.Poll()
+	}
+	return e.pace.yieldUntimed() || e.pace.yield(contest.Now())
 }
 
 // Crowded reports whether this host has more ranks than cores for them. To spin

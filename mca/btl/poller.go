@@ -114,7 +114,7 @@ func (p *poller) ready(fd uintptr) bool {
 }
 
 // interrupt ends the wait. Any goroutine may call it at any time.
-func (p *poller) interrupt() { _ = p.file.SetReadDeadline(epoch) }
+func (p *poller) interrupt() { _ = p.file.SetReadDeadline(time.Unix(1, 0)) }
 
 func (p *poller) close() error {
 	if p == nil {

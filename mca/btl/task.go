@@ -1,6 +1,9 @@
 package btl
 
-import "github.com/gomca/gomca/internal/memcopy"
+import (
+	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/internal/memcopy"
+)
 
 const (
 	cacheLine = 64
@@ -129,14 +132,14 @@ func (k *task) copyDirectly() {
 	local := t.buf[k.at:min(k.at+copyStep, k.to)]
 	t.populate(k.at, len(local))
 	if t.bet.race != nil {
-		t.bet.copying -= now()
+		t.bet.copying -= contest.Now()
 	}
 	if !p.CopyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
 		k.fallBack()
 		return
 	}
 	if t.bet.race != nil {
-		t.bet.copying += now()
+		t.bet.copying += contest.Now()
 	}
 	if k.at += len(local); k.at < k.to {
 		return

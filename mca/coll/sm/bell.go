@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gomca/gomca/internal/contest"
 )
 
 // bell is a futex on which ranks nap until the last of them has posted. Where they
@@ -31,8 +33,8 @@ func bellOf(mem []byte) *bell { return (*bell)(pointerAt(mem, bellAt)) }
 // nap waits for a while, or until ready. A ring for the step before does not end it, but a
 // signal does: Go may want the thread.
 func (b *bell) nap(ready func() bool) {
-	for end := time.Since(epoch) + longestNap; ; {
-		armed, left := b.Or(1)|1, end-time.Since(epoch)
+	for end := contest.Now() + longestNap; ; {
+		armed, left := b.Or(1)|1, end-contest.Now()
 		if left <= 0 || ready() {
 			return
 		}

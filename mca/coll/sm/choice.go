@@ -3,7 +3,6 @@ package sm
 import (
 	"context"
 	"math/bits"
-	"time"
 
 	"github.com/gomca/gomca/internal/contest"
 	"github.com/gomca/gomca/mca/coll"
@@ -107,18 +106,16 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 	}
 	b.finish(&choice)
 
-	began := time.Since(epoch)
+	began := contest.Now()
 	err := s.runBy(ctx, r.way, call, f)
 	if err == nil && other == byMessages { // The first rank may be through long before the rest.
 		err = b.barrier(ctx)
 	}
 	if judge != nil {
-		judge.Note(picked, float64(max(time.Since(epoch)-began, 1))/float64(length))
+		judge.Note(picked, float64(max(contest.Now()-began, 1))/float64(length))
 	}
 	return err
 }
-
-var epoch = time.Now()
 
 func (s *stage) runBy(ctx context.Context, w way, call *coll.Call, f *flow) error {
 	switch w {

@@ -41,9 +41,10 @@ func (b *board) giveWay(ctx context.Context, rank int, g goal) error {
 	return b.sleep(ctx, rank, g)
 }
 
-// yieldUntil lets the other ranks on this core run, for as long as that is quick.
+// yieldUntil lets the other ranks on this core run, for as long as that is quick. One
+// turn is mostly enough, and not worth a poll.
 func (b *board) yieldUntil(ready func() bool) bool {
-	for i := 0; i < mostYields && b.ep.Yield(); i++ {
+	for i := 0; i < mostYields && b.ep.Yield(i > 0); i++ {
 		if ready() {
 			return true
 		}
