@@ -35,7 +35,7 @@ const (
 	glanceEvery = 64
 	// stepAsideEvery is how many go to one turn for goroutines that have been woken
 	// and have not run.
-	stepAsideEvery = 16
+	stepAsideEvery = 4
 	// expectPolls take about a microsecond.
 	expectPolls = 40
 	// politeAfter is when a rank that should have a core to itself starts to

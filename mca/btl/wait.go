@@ -14,7 +14,7 @@ type waiting struct {
 	parked     list[parker, *parker]
 	idle       list[parker, *parker]
 	conditions []condition
-	woken      int  // parked goroutines that have been made runnable, and have yet to run
+	woken      int  // waiters that have been woken, and have yet to run
 	closing    bool // Close waits for the modules to flush
 }
 
@@ -35,6 +35,7 @@ type parker struct {
 	links[parker]
 	wake   chan struct{}
 	woken  bool
+	aside  bool    // it is runnable, and not among the parked
 	fellow *parker // the next that waits for the same event
 }
 
@@ -95,9 +96,7 @@ func (e *Endpoint) wait(ctx context.Context, ev *Event) (err error) {
 		}
 		switch {
 		case outcome == displaced:
-			e.Unlock()
-			runtime.Gosched()
-			e.Lock()
+			e.stepAside(ev)
 		case outcome == crowded || e.asleep:
 			e.park(ctx, ev)
 			patient = true
@@ -201,11 +200,7 @@ func (e *Endpoint) notePolled() {
 
 // park blocks until the event happens, ctx ends, or a driver is needed.
 func (e *Endpoint) park(ctx context.Context, ev *Event) {
-	p := e.idle.take()
-	if p.wake == nil {
-		p.wake = make(chan struct{}, 1)
-	}
-	p.woken, p.fellow, ev.parkers = false, ev.parkers, p
+	p := e.enlist(ev, false)
 	e.parked.push(p)
 
 	e.Unlock()
@@ -219,8 +214,34 @@ func (e *Endpoint) park(ctx context.Context, ev *Event) {
 
 	if !p.woken {
 		e.parked.remove(p)
-	} else if e.woken--; !received {
+	} else if !received {
 		<-p.wake
+	}
+	e.discharge(ev, p)
+}
+
+// stepAside lets other goroutines run. It does not park, since none of them may come to
+// drive. If the event happens meanwhile this one counts as woken, and gets its turn.
+func (e *Endpoint) stepAside(ev *Event) {
+	p := e.enlist(ev, true)
+	e.Unlock()
+	runtime.Gosched()
+	e.Lock()
+	e.discharge(ev, p)
+}
+
+func (e *Endpoint) enlist(ev *Event, aside bool) *parker {
+	p := e.idle.take()
+	if p.wake == nil {
+		p.wake = make(chan struct{}, 1)
+	}
+	p.woken, p.aside, p.fellow, ev.parkers = false, aside, ev.parkers, p
+	return p
+}
+
+func (e *Endpoint) discharge(ev *Event, p *parker) {
+	if p.woken {
+		e.woken--
 	}
 	link := &ev.parkers
 	for *link != p {
@@ -231,9 +252,11 @@ func (e *Endpoint) park(ctx context.Context, ev *Event) {
 }
 
 func (e *Endpoint) unpark(p *parker) {
-	if !p.woken {
-		p.woken = true
-		e.woken++
+	if p.woken {
+		return
+	}
+	p.woken = true
+	if e.woken++; !p.aside {
 		e.parked.remove(p)
 		p.wake <- struct{}{}
 	}
