@@ -61,7 +61,11 @@ func (r *race) run(ctx context.Context, w *workshop) (err error) {
 			}
 		}
 		if len(r.results.records) == before { // What is missing is at the other distance.
-			time.Sleep(10 * time.Millisecond)
+			if r.now == far {
+				shake(50 * time.Millisecond)
+			} else {
+				time.Sleep(10 * time.Millisecond)
+			}
 			if _, err := r.measure(); err != nil {
 				return err
 			}
