@@ -16,6 +16,9 @@ const (
 	trialShare = 100
 	// trialGap is the least number of jobs between trials.
 	trialGap = 32
+	// shelfLife is for how many times its own length a trial holds at most. It matters
+	// to jobs that come in bursts, between which much can change.
+	shelfLife = 300
 	// margin is the factor by which the other way must win, since a change of way
 	// costs something too.
 	margin = 1.1
@@ -40,12 +43,15 @@ type Contest struct {
 	waste  float64 // what they cost beyond the best way
 	trials int
 	since  int // jobs since the last trial
+
+	tried time.Duration // when that began
+	stale time.Duration // when its result will be too old to trust
 }
 
-// Pick returns the way for the next job, whose cost must then be noted.
-func (c *Contest) Pick() Way {
-	if c.toTry == 0 && c.trying == 0 && c.trialDue() {
-		c.toTry, c.trial, c.waste, c.since = trialRuns, 0, 0, 0
+// Pick returns the way for a job that begins now, whose cost must then be noted.
+func (c *Contest) Pick(now time.Duration) Way {
+	if c.toTry == 0 && c.trying == 0 && c.trialDue(now) {
+		c.toTry, c.trial, c.waste, c.since, c.tried = trialRuns, 0, 0, 0, now
 		c.trials++
 	}
 	if c.toTry > 0 {
@@ -53,11 +59,13 @@ func (c *Contest) Pick() Way {
 		c.trying++
 		return 1 - c.best
 	}
-	c.since++
+	if c.since++; c.since == 1 {
+		c.stale = now + shelfLife*(now-c.tried)
+	}
 	return c.best
 }
 
-func (c *Contest) trialDue() bool {
+func (c *Contest) trialDue(now time.Duration) bool {
 	best, other := c.cost[c.best], c.cost[1-c.best]
 	if other == 0 {
 		return best != 0 && c.since >= trialRuns
@@ -67,6 +75,7 @@ func (c *Contest) trialDue() bool {
 	}
 	// The best way has got slower than the other was, or it is time to look.
 	return margin*other < best && c.since >= trialRuns ||
+		c.since >= trialGap/2 && now >= c.stale ||
 		c.since >= trialGap && float64(c.since)*best >= trialShare*max(trialRuns*(other-best), c.waste)
 }
 

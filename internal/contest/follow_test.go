@@ -2,6 +2,7 @@ package contest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -11,16 +12,16 @@ import (
 func TestFollowsCostsThatChange(t *testing.T) {
 	const jobs = 20_000
 	near, far := [2]float64{0.024, 0.034}, [2]float64{0.164, 0.043}
-	var c Contest
+	var c timed
 	for _, costs := range [][2]float64{near, far, near, far} {
 		var spent float64
 		for i := range jobs {
-			w := c.Pick()
+			w := c.pick()
 			spent += costs[w]
 			if i%50 == 49 {
-				c.Note(w, 100*costs[w]) // A rank was descheduled.
+				c.note(w, 100*costs[w]) // A rank was descheduled.
 			} else {
-				c.Note(w, costs[w])
+				c.note(w, costs[w])
 			}
 		}
 		assert.InEpsilon(t, jobs*min(costs[0], costs[1]), spent, 0.05, "costs %v", costs)
@@ -28,23 +29,39 @@ func TestFollowsCostsThatChange(t *testing.T) {
 }
 
 func TestAColdStartDoesNotDecide(t *testing.T) {
-	var c Contest
+	var c timed
 	for job := range 20 {
-		w := c.Pick()
-		c.Note(w, [2]float64{1, 2}[w]+float64(max(40-10*job, 0)))
+		w := c.pick()
+		c.note(w, [2]float64{1, 2}[w]+float64(max(40-10*job, 0)))
 	}
 	assert.Equal(t, Way(0), c.Best())
 }
 
 func TestDoubtBringsATrialAtOnce(t *testing.T) {
-	var c Contest
+	var c timed
 	for range 20 {
-		w := c.Pick()
-		c.Note(w, [2]float64{1, 8}[w])
+		w := c.pick()
+		c.note(w, [2]float64{1, 8}[w])
 	}
 	c.Doubt()
 	for range trialRuns {
-		c.Note(c.Pick(), 0.5)
+		c.note(c.pick(), 0.5)
 	}
+	assert.Equal(t, Way(1), c.Best())
+}
+
+func TestAPauseBringsATrialSoon(t *testing.T) {
+	var c timed
+	run := func(jobs int, costs [2]float64) {
+		for range jobs {
+			w := c.pick()
+			c.note(w, costs[w])
+		}
+	}
+	run(100, [2]float64{1, 8})
+	run(100, [2]float64{1, 0.5})
+	assert.Equal(t, Way(0), c.Best())
+	c.now += time.Minute
+	run(trialRuns, [2]float64{1, 0.5})
 	assert.Equal(t, Way(1), c.Best())
 }

@@ -51,7 +51,7 @@ func (w *Writer) copyLong(dst, src []byte) {
 	class := min(bits.Len(uint(len(src)/long)), len(w.sizes)) - 1
 	size := &w.sizes[class]
 	if size.left <= 0 && canPassCache {
-		size.way, size.left = size.Pick(), stint
+		size.way, size.left = size.Pick(contest.Now()), stint
 	}
 	way := size.way
 	if size.left -= len(src); size.left > 0 || !canPassCache {

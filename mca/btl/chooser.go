@@ -83,9 +83,10 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 		c.races[s] = new([64]contest.Contest)
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
-	b.way = b.race.Pick()
+	now := contest.Now()
+	b.way = b.race.Pick(now)
 	picked := &rivals[s][b.way]
-	b.weight, b.began = picked.weight, contest.Now()-picked.handicap
+	b.weight, b.began = picked.weight, now-picked.handicap
 	return picked.share
 }
 

@@ -91,7 +91,7 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 				ways[1] = directly
 			}
 		}
-		picked = judge.Pick()
+		picked = judge.Pick(contest.Now())
 		if r.way = ways[picked]; picked == judge.Best() {
 			r.hold = uint8(min(holdBytes/length, longestHold))
 		}
