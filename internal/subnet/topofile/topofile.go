@@ -22,6 +22,9 @@ const (
 	// maxPorts bounds the ports that a file declares, which cost memory whether
 	// or not it lists them.
 	maxPorts = 1 << 21
+	// maxDescription is twice what a node's 64 bytes take if all are escaped. It
+	// keeps the lines that are written short enough to be read again.
+	maxDescription = 512
 )
 
 // Read parses a topology in JSON or in ibnetdiscover's format.
@@ -66,6 +69,9 @@ func (b *builder) node(id string, kind mad.NodeType, guid mad.GUID, ports uint8,
 	}
 	n := subnet.NewNode(kind, guid, ports)
 	n.Description, n.Twin = field.Printable(description), b.twins[guid]
+	if len(subnet.Quote(n.Description)) > maxDescription+len(`""`) {
+		return nil, fmt.Errorf("the description of node %q is longer than %d bytes", id, maxDescription)
+	}
 	b.twins[guid]++
 	b.byID[id] = n
 	b.topology.Nodes = append(b.topology.Nodes, n)

@@ -67,6 +67,7 @@ func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
 		{"v1.net", "lid 2 4xHDR", "lid 2 4xHRD", `line 12: rate "4xHRD"`},
 		{"v1.net", "caguid=0x2c90300000010\n", "", "has no caguid= line"},
 		{"v1.net", "Switch\t2 \"S-0002c90300000200\"", "Switch\t2 \"S-0002c90300000100\"", "defined twice"},
+		{"v1.json", `"description": "`, `"description": "` + strings.Repeat(`\u0013`, 129), "longer than 512 bytes"},
 		{"v1.net", "vendid=0x2c9", "Rack one", `line 5: "Rack one" is not`},
 	} {
 		_, err := Read(strings.NewReader(strings.Replace(golden(t, c.file), c.old, c.changed, 1)))
