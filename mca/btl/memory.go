@@ -49,7 +49,6 @@ type arena struct {
 // place returns the offset of the next block. A long one starts a page, since a copy
 // is slow if its destination lies a little further into a page than its source.
 func (a *arena) place(size int) int {
-	const page = 4 << 10
 	if size < page/2 {
 		return a.used
 	}

@@ -7,6 +7,7 @@ import (
 
 const (
 	cacheLine = 64
+	page      = 4 << 10
 	// directMin is the shortest message that is worth more than plain frames.
 	directMin     = 2 << 10
 	leastFragment = 8 << 10
@@ -82,14 +83,23 @@ func (k *task) stream() bool {
 // putPieces sends one step's worth of buf[at:to] as frames that have their offset
 // in C, while there is room, and returns how far it got.
 func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
-	// With several pieces, the receiver copies one while the next is written.
-	size := min(p.limits.Fragment, max(len(buf)/4&^(cacheLine-1), leastFragment))
-	for stop := min(at+streamStep, to); at < stop; at = min(at+size, to) {
-		if h.C = uint64(at); !p.express.Put(h, buf[at:min(at+size, to)], at+size < to) {
+	for stop := min(at+streamStep, to); at < stop; {
+		end := at + min(pieceOf(to-at), p.limits.Fragment)
+		if h.C = uint64(at); !p.express.Put(h, buf[at:end], end < to) {
 			break
 		}
+		at = end
 	}
 	return at
+}
+
+// pieceOf returns how much to send next. The receiver copies one piece while the next is
+// written, so they shrink towards the last, which it copies alone.
+func pieceOf(left int) int {
+	if left < leastFragment*3/2 {
+		return left
+	}
+	return max(left/3&^(page-1), leastFragment)
 }
 
 // handOff gives the rest of the task to the module, which may complete it at once.
