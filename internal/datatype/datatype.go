@@ -27,7 +27,13 @@ type Type struct {
 	Name string
 	// Word is set for integers of 64 bits, on which there are atomic operations.
 	Word bool
+
+	inverse uint64 // of Size, times 1<<32 and rounded up
 }
+
+// Count returns how many elements n bytes are, without dividing. They are a whole
+// number of them, and less than 4 GiB.
+func (t *Type) Count(n int) int { return int(uint64(n) * t.inverse >> 32) }
 
 var (
 	mu    sync.Mutex
@@ -58,6 +64,7 @@ func describe(pointer any) *Type {
 	t := known[rt]
 	if t == nil {
 		t = &Type{key: key, Index: len(known), Size: max(int(rt.Size()), 1), Name: rt.String()}
+		t.inverse = (1<<32-1)/uint64(t.Size) + 1
 		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		hash := fnv.New32a()
 		spell(hash, rt)

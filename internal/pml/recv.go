@@ -31,7 +31,7 @@ func (c *Comm) recv(ctx context.Context, op *Op) (Status, error) {
 		m := &c.members[op.Rank]
 		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data, true); n >= 0 {
 			m.Release(n)
-			return Status{op.Rank, op.Tag, elements(n, op.Type)}, nil
+			return Status{op.Rank, op.Tag, op.Type.Count(n)}, nil
 		}
 	}
 	return e.block(ctx, c.startRecv(op))
@@ -45,9 +45,6 @@ func (c *Comm) plain(op *Op) bool {
 func eagerHeader(k key, t *datatype.Type, signature uint64) btl.Header {
 	return btl.Header{A: k.place<<8 | uint64(kindEager), B: uint64(t.ID)<<32 | uint64(k.tag), C: signature}
 }
-
-// elements counts those of an eager message, by the faster division.
-func elements(n int, t *datatype.Type) int { return int(uint32(n) / uint32(min(t.Size, 1<<30))) }
 
 // express is the same shortcut for posted receives. It fills them, oldest first,
 // until the goal has finished or a message is not the one expected.
@@ -66,7 +63,7 @@ func (e *Engine) express(goal *request) {
 			return
 		}
 		q.advance()
-		r.status.Source, r.status.Tag, r.status.Count = r.rank, int(r.node.key.tag), elements(n, r.typ)
+		r.status.Source, r.status.Tag, r.status.Count = r.rank, int(r.node.key.tag), r.typ.Count(n)
 		if r.state = finished; r.pins > 0 {
 			r.signal()
 		}

@@ -148,18 +148,17 @@ type Handle interface {
 // engineOf returns the engine of the requests that have one, and whether any
 // takes more than a look.
 func engineOf[H Handle](handles []H) (e *Engine, pending bool, err error) {
+	var generations uint64
 	for _, h := range handles {
 		h := Request(h)
-		pending = pending || !h.Instant()
-		switch {
-		case h.r == nil || h.r.e == e:
-		case e == nil:
+		if generations |= h.gen; h.r != nil && h.r.e != e {
+			if e != nil {
+				return nil, false, errEngines
+			}
 			e = h.r.e
-		default:
-			return nil, false, errEngines
 		}
 	}
-	return e, pending, nil
+	return e, generations != 0, nil
 }
 
 // WaitAll collects every request and joins their errors. If ctx ends first, it
@@ -184,16 +183,13 @@ func WaitAll[H Handle](ctx context.Context, handles []H) error {
 	}
 	var errs []error
 	for i, h := range handles {
-		h, failure := Request(h), ErrRequestOver
-		if h.Instant() {
-			continue
-		}
-		if r := h.lookup(); r != nil {
-			failure = r.err
-			r.retire()
-		}
-		if failure != nil {
-			errs = append(errs, fmt.Errorf("request %d: %w", i, failure))
+		switch h := Request(h); {
+		case h.Instant():
+		case h.r.gen == h.gen && h.r.err == nil:
+			h.r.retire()
+		default:
+			_, err := h.collect()
+			errs = append(errs, fmt.Errorf("request %d: %w", i, err))
 		}
 	}
 	return errors.Join(errs...)

@@ -34,12 +34,10 @@ func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	if s.header.A != h.A || s.header.B != h.B || s.header.C != h.C || length > min(n, len(c.data)/4) {
 		return nil
 	}
-	if length > Inline {
-		_, body, _ = c.Take()
-		return body
-	}
 	c.at.slots++
-	c.next = c.slot(c.at)
+	if c.next = c.slot(c.at); length > Inline {
+		return c.takeData(length)
+	}
 	return s.inline[:length]
 }
 
@@ -76,11 +74,15 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 	case n <= Inline:
 		body = s.inline[:n]
 	case n <= len(c.data)/4:
-		var offset int
-		offset, c.at.data = c.span(c.at.data, n)
-		body = c.data[offset : offset+n : offset+n]
+		body = c.takeData(n)
 	}
 	return s.header, body, uint16(stamp >> 48)
+}
+
+func (c *Consumer) takeData(n int) []byte {
+	var offset int
+	offset, c.at.data = c.span(c.at.data, n)
+	return c.data[offset:][:n]
 }
 
 // Release lets go of the frames taken. It returns true if a producer waits for
