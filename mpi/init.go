@@ -39,10 +39,17 @@ func Main(run func(ctx context.Context, world *Comm) error) {
 	if err == nil && !j.closed.Load() {
 		err = j.world.Close()
 	}
+	if errors.As(err, new(*PeerError)) && j.launcher != nil && !j.launcher.Supervised() {
+		time.Sleep(launcherGrace)
+	}
 	if err != nil {
 		j.abort(1, err.Error())
 	}
 }
+
+// launcherGrace is the launcher's time to end the job with the status of a lost rank, and
+// to say how that ended, before a rank that merely misses it aborts.
+const launcherGrace = 500 * time.Millisecond
 
 // Init joins the job and returns the communicator of all its ranks, which the
 // program must close. Every rank must call it, once.
