@@ -61,25 +61,28 @@ type Number interface {
 	byte | int32 | uint32 | int64 | uint64 | Int128 | float32 | float64
 }
 
-// typeOf returns T's tag.
+// typeOf returns T's tag. The size is known when it is compiled, which leaves a
+// comparison or two. A switch over all types would cost as much as copying 200 bytes.
 func typeOf[T Number]() Type {
-	switch any((*T)(nil)).(type) {
-	case *byte:
+	var zero T
+	pointer, size := any((*T)(nil)), unsafe.Sizeof(zero)
+	switch {
+	case size == 1:
 		return TypeByte
-	case *int32:
-		return TypeInt32
-	case *uint32:
-		return TypeUint32
-	case *int64:
-		return TypeInt64
-	case *uint64:
-		return TypeUint64
-	case *float32:
+	case size == 16:
+		return TypeInt128
+	case size == 4 && pointer == (*float32)(nil):
 		return TypeFloat32
-	case *float64:
+	case size == 4 && pointer == (*int32)(nil):
+		return TypeInt32
+	case size == 4:
+		return TypeUint32
+	case pointer == (*float64)(nil):
 		return TypeFloat64
+	case pointer == (*int64)(nil):
+		return TypeInt64
 	}
-	return TypeInt128
+	return TypeUint64
 }
 
 func sizeOf[T Number]() int { return int(unsafe.Sizeof(*new(T))) }
