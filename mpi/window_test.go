@@ -127,6 +127,12 @@ func TestWindowFailsOnEveryRankIfOnOne(t *testing.T) {
 	})
 }
 
+func TestFreeRefusesAWindow(t *testing.T) {
+	withWindow(t, 2, 1<<14, func(_ context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[int64]) {
+		require.ErrorContains(t, mpi.Free(c, w.Local()), "not from Alloc")
+	})
+}
+
 func TestWindowAtomicsAndAccumulatesShareAWord(t *testing.T) {
 	const ranks, workers, rounds = 3, 3, 150
 	withWindow(t, ranks, 3, func(ctx context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[int64]) {

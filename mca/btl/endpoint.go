@@ -106,7 +106,7 @@ func newEndpoint() *Endpoint {
 	e := &Endpoint{}
 	e.init()
 	e.life, e.end = context.WithCancel(context.Background())
-	e.memory.blocks = map[uint64]*arena{}
+	e.memory.blocks = map[span]*arena{}
 	e.ushers = map[Kind]Usher{}
 	e.resume = make(chan struct{}, 1)
 	for kind := range e.handlers {

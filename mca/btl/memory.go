@@ -18,7 +18,7 @@ type memory struct {
 	manager *shmem.Manager // opened at first need
 	arenas  []*arena       // by address
 	open    *arena         // the one that small blocks come from
-	blocks  map[uint64]*arena
+	blocks  map[span]*arena
 	closed  bool
 }
 
@@ -100,7 +100,7 @@ func (e *Endpoint) Alloc(n int) ([]byte, error) {
 	block := a.segment.Bytes()[at:][:n:n]
 	a.used = at + size
 	a.blocks++
-	m.blocks[datatype.Address(block)] = a
+	m.blocks[span{datatype.Address(block), n}] = a
 	return block, nil
 }
 
@@ -141,12 +141,12 @@ func (e *Endpoint) Free(block []byte) error {
 	}
 	e.Lock()
 	defer e.Unlock()
-	m, address := &e.memory, datatype.Address(block)
-	a := m.blocks[address]
+	m, whole := &e.memory, span{datatype.Address(block), cap(block)}
+	a := m.blocks[whole]
 	if a == nil {
-		return errors.New("the memory is not from Alloc, or has been freed")
+		return errors.New("the memory is not from Alloc, is only part of a block, or has been freed")
 	}
-	delete(m.blocks, address)
+	delete(m.blocks, whole)
 	if a.blocks--; a.blocks > 0 {
 		return nil
 	}
