@@ -195,8 +195,9 @@ func (e *Endpoint) audit() {
 }
 
 // Close delivers what has been sent and finishes the transfers under way, for
-// as long as ctx allows. It then ends all else with [ErrClosed]. To the other
-// ranks a closed endpoint is a lost peer.
+// as long as ctx allows. It then ends all else with [ErrClosed], once no peer on
+// this host is in the middle of a write to this process. To the other ranks a
+// closed endpoint is a lost peer.
 func (e *Endpoint) Close(ctx context.Context) error {
 	e.Lock()
 	e.closing = true
@@ -206,11 +207,16 @@ func (e *Endpoint) Close(ctx context.Context) error {
 		return ErrClosed
 	}
 	e.closed = true
+	reading := e.transfers.underWay > 0 || len(e.oneSided.accesses) > 0
 	for rank := range e.peers {
-		if l := e.peers[rank].leaver; l != nil {
-			l.Leave()
+		p := &e.peers[rank]
+		if p.leaver != nil {
+			p.leaver.Leave()
 		}
-		e.peers[rank].end(ErrClosed)
+		if p.rdma != nil && reading {
+			p.port.Drop(rank) // It takes back the reads, whose buffers are about to be free.
+		}
+		p.end(ErrClosed)
 	}
 	e.interruptAll()
 	ports := e.ports
