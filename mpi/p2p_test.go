@@ -411,6 +411,7 @@ func TestSleepingCostsNoAllocation(t *testing.T) {
 		time.AfterFunc(5*time.Millisecond, cancel)
 		_, err := mpi.Recv[byte](ctx, c, nil, 1, 0)
 		assert.ErrorIs(t, err, context.Canceled, "the context that is kept still ends a sleep")
+		cue(context.WithoutCancel(ctx), t, c)
 	}, func(ctx context.Context, c *mpi.Comm) {
 		for range runs + 1 {
 			time.Sleep(200 * time.Microsecond)
@@ -418,6 +419,7 @@ func TestSleepingCostsNoAllocation(t *testing.T) {
 				t.Error(err)
 			}
 		}
+		awaitCue(ctx, t, c) // Closing allocates.
 	}, mpi.Set("btl_base_spin_time", "0s"))
 }
 

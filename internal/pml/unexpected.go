@@ -132,7 +132,9 @@ func (q *unexpectedQueue) drop(m *message) {
 		delete(q.offers, offer{m.from, m.ticket})
 	}
 	m.prev.next, m.next.prev = m.next, m.prev
-	q.count--
+	if q.count--; q.count == 0 {
+		q.offers = nil
+	}
 	if q.spareBytes < spareLimit {
 		class := sizeClass(cap(m.data))
 		m.prev, m.next, m.nodes = nil, q.spare[class], [patterns]node[message]{}

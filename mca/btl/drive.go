@@ -167,8 +167,8 @@ func (p *pace) noteYield(began, ended time.Duration) {
 func (e *Endpoint) Yields() bool { return e.pace.idler == idleYield }
 
 // Yield lets another rank have this one's core, after a poll if that is asked for. It is
-// the cheapest way to pass a moment on a crowded host. If it returns false it has done
-// nothing, and [Endpoint.Wait] is the better way.
+// the cheapest way to pass a moment on a crowded host. If it returns false it has not
+// yielded, and [Endpoint.Wait] is the better way.
 func (e *Endpoint) Yield(poll bool) bool {
 	if !e.Yields() {
 		return false

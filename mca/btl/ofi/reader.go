@@ -16,7 +16,7 @@ type reader struct {
 }
 
 // readingEndpoint returns the endpoint for such reads. Under rxm it is cheaper to
-// end the one connection, and under shm it is the peer that copies.
+// end the one connection, and shm copies only while this rank calls it.
 func (m *module) readingEndpoint() (*fabric.Endpoint, error) {
 	if m.traits.rxm || m.provider() == "shm" {
 		return m.ep, nil
