@@ -410,7 +410,7 @@ func TestSleepingCostsNoAllocation(t *testing.T) {
 		}))
 		time.AfterFunc(5*time.Millisecond, cancel)
 		_, err := mpi.Recv[byte](ctx, c, nil, 1, 0)
-		assert.ErrorIs(t, err, context.Canceled, "the context that is kept still ends a sleep")
+		require.ErrorIs(t, err, context.Canceled, "the context that is kept still ends a sleep")
 		cue(context.WithoutCancel(ctx), t, c)
 	}, func(ctx context.Context, c *mpi.Comm) {
 		for range runs + 1 {
