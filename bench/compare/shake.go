@@ -17,14 +17,14 @@ func shake(d time.Duration) {
 	var both sync.WaitGroup
 	both.Go(func() {
 		defer pin(1)()
-		for range bell {
+		for range bell { //nolint:revive // being woken is all its work
 		}
 	})
 	both.Go(func() {
 		defer close(bell)
 		defer pin(0)()
 		for began := time.Now(); time.Since(began) < d; bell <- struct{}{} {
-			for rung := time.Now(); time.Since(rung) < gap; {
+			for rung := time.Now(); time.Since(rung) < gap; { //nolint:revive // it must keep its core
 			}
 		}
 	})
