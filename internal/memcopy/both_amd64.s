@@ -8,6 +8,7 @@ TEXT ·moveBoth(SB), NOSPLIT, $0-40
 	MOVQ own+24(FP), BX
 	MOVQ n+32(FP), CX
 	XORL AX, AX
+	PCALIGN $64
 
 next:
 	VMOVDQU (SI)(AX*1), Y0

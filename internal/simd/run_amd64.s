@@ -2,10 +2,11 @@
 #include "textflag.h"
 
 // R8 names the kernel. DI, SI and DX are dst, a and b, CX the bytes to do, and AX
-// those done.
+// those done. A loop that straddles two cache lines takes twice as long.
 #define KERNEL(id, loop, next, body) \
 	CMPQ    R8, $(id);      \
 	JNE     next;           \
+	PCALIGN $32;            \
 loop:                       \
 	VMOVUPS (SI)(AX*1), V0; \
 	VMOVUPS (DX)(AX*1), V1; \
