@@ -35,6 +35,10 @@ type Way uint8
 // Contest holds what is known about jobs of one kind. The zero value starts with
 // way 0.
 type Contest struct {
+	// WarmUp is how many jobs of a trial of each way do not count, if the first few of
+	// them all find the caches cold.
+	WarmUp [2]int
+
 	cost   [2]float64 // of each way, or zero if not known
 	best   Way
 	toTry  int     // jobs yet to be given to the other way
@@ -51,7 +55,7 @@ type Contest struct {
 // Pick returns the way for a job that begins now, whose cost must then be noted.
 func (c *Contest) Pick(now time.Duration) Way {
 	if c.toTry == 0 && c.trying == 0 && c.trialDue(now) {
-		c.toTry, c.trial, c.waste, c.since, c.tried = trialRuns, 0, 0, 0, now
+		c.toTry, c.trial, c.waste, c.since, c.tried = c.WarmUp[1-c.best]+trialRuns, 0, 0, 0, now
 		c.trials++
 	}
 	if c.toTry > 0 {
@@ -93,7 +97,7 @@ func (c *Contest) Note(w Way, cost float64) {
 	if c.trying == 0 {
 		return // It was picked before the ways changed places.
 	}
-	if c.trial == 0 || cost < c.trial {
+	if c.toTry+c.trying <= trialRuns && (c.trial == 0 || cost < c.trial) {
 		c.trial = cost
 	}
 	c.waste += min(max(cost-c.cost[c.best], 0), 2*c.cost[c.best])

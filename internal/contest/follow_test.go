@@ -37,6 +37,28 @@ func TestAColdStartDoesNotDecide(t *testing.T) {
 	assert.Equal(t, Way(0), c.Best())
 }
 
+func TestAWayThatWarmsUpSlowlyCanWin(t *testing.T) {
+	const cold = 10
+	c, warm := timed{Contest: Contest{WarmUp: [2]int{cold, 0}}}, 0
+	for _, cost := range []float64{9, 1} {
+		for range 5000 {
+			w := c.pick()
+			switch {
+			case w == 1:
+				warm = max(warm-1, 0)
+				c.note(w, 2)
+			case warm < cold:
+				warm++
+				c.note(w, cost+2)
+			default:
+				warm = 2 * cold
+				c.note(w, cost)
+			}
+		}
+		assert.Equal(t, cost == 1, c.Best() == 0)
+	}
+}
+
 func TestDoubtBringsATrialAtOnce(t *testing.T) {
 	var c timed
 	for range 20 {
