@@ -3,7 +3,6 @@ package btltest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -150,19 +149,15 @@ func badAccess(ctx context.Context, t *testing.T, s suite) {
 
 func accessToLostPeer(ctx context.Context, t *testing.T, s suite) {
 	e, child := s.withChild(ctx, t)
+	halt(ctx, t, e, child)
 	require.NoError(t, child.Kill())
 	done := make(outcome, 2)
 	region := btl.Handle{ID: 1, Size: 1 << 20}
-	for lost := 0; lost < cap(done); { // The child may live to refuse the first.
-		locked(e, func() {
-			e.Peer(1).Access(&btl.Access{Kind: btl.OpPut, Region: region, Local: make([]byte, region.Size), Done: done})
-			e.Peer(1).Access(&btl.Access{Kind: btl.OpFetchAdd, Region: region, Done: done})
-		})
-		for range cap(done) {
-			if err := done.wait(ctx); !errors.Is(err, btl.ErrNoAccess) {
-				requireLost(t, 1, err)
-				lost++
-			}
-		}
+	locked(e, func() {
+		e.Peer(1).Access(&btl.Access{Kind: btl.OpPut, Region: region, Local: make([]byte, region.Size), Done: done})
+		e.Peer(1).Access(&btl.Access{Kind: btl.OpFetchAdd, Region: region, Done: done})
+	})
+	for range cap(done) {
+		requireLost(t, 1, done.wait(ctx))
 	}
 }

@@ -2,6 +2,7 @@ package btltest
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/gomca/gomca/mca/btl"
 )
@@ -18,14 +20,18 @@ import (
 // childVariable names the test whose Run is to act as rank 1.
 const childVariable = "GOMCA_BTLTEST_CHILD"
 
-// serveAsChild echoes messages until it is killed or rank 0 is gone.
+// serveAsChild echoes messages until an empty one halts it, or rank 0 is gone.
 func (s suite) serveAsChild(t *testing.T) {
 	exchange := btl.PairExchange(1, os.NewFile(3, "from parent"), os.NewFile(4, "to parent"))
 	e, err := open(t, btl.Config{Rank: 1, Size: 2, Exchange: exchange}, s.options)
 	require.NoError(t, err)
 	for err == nil {
 		var m btl.Message
-		if m, err = e.Recv(t.Context()); err == nil {
+		if m, err = e.Recv(t.Context()); err == nil && len(m.Data) == 0 {
+			e.Lock()
+			require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGSTOP))
+			<-t.Context().Done()
+		} else if err == nil {
 			err = e.Send(t.Context(), 0, m.Data)
 		}
 	}
@@ -64,16 +70,22 @@ func (s suite) withChild(ctx context.Context, t *testing.T) (*btl.Endpoint, *os.
 	return e, cmd.Process
 }
 
+// halt returns when the child has stopped for good, between two calls of its module. A
+// death inside a library such as libfabric can leave a lock that nothing frees.
+func halt(ctx context.Context, t *testing.T, e *btl.Endpoint, child *os.Process) {
+	require.NoError(t, e.Send(ctx, 1, nil))
+	var err error = unix.EINTR
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Waitid(unix.P_PID, child.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
+	}
+	require.NoError(t, err)
+}
+
 func killedPeer(ctx context.Context, t *testing.T, s suite) {
 	e, child := s.withChild(ctx, t)
-	require.NoError(t, child.Signal(syscall.SIGSTOP))
-	// The child may take the message before it stops, but cannot also echo it.
+	halt(ctx, t, e, child)
 	sent := make(outcome, 1)
-	go func() {
-		data := make([]byte, 32<<20)
-		_ = e.Send(ctx, 1, data)
-		sent <- e.Send(ctx, 1, data)
-	}()
+	go func() { sent <- e.Send(ctx, 1, make([]byte, 32<<20)) }()
 	time.Sleep(50 * time.Millisecond)
 	require.NoError(t, child.Kill())
 	requireLost(t, 1, <-sent)
