@@ -41,15 +41,18 @@ var (
 	buildOnly = flag.Bool("build", false, "only install the peers and build the programs")
 )
 
-func main() {
-	log.SetFlags(0)
-	log.SetPrefix("compare: ")
+func init() {
 	flag.Var(only, "only", "time these `OPERATIONS` of mcabench, in place of the section's")
 	flag.Var(sizes, "sizes", "use these `SIZES`, such as 8,3000,64k, in place of the section's")
 	flag.Var(buffers, "buffers", "use these `KINDS` of buffers, such as plain,alloc+rewrite, in place of the section's")
 	flag.Var(peers, "peers", "run only the peers' modes with these `NAMES`, such as mpich or openmpi/ob1")
 	flag.Float64Var(&farFrom, "far", farFrom, "cores are far apart if a cache line's round trip takes this many `NANOSECONDS`")
 	flag.Usage = usage
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("compare: ")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, flag.Args())
