@@ -14,7 +14,8 @@ const (
 	trialRuns = 3
 	// trialShare is the inverse of the share of time that trials may waste.
 	trialShare = 100
-	// trialGap is the least number of jobs between trials.
+	// trialGap is the least number of jobs between routine trials. Half as many do
+	// once the last result is stale.
 	trialGap = 32
 	// shelfLife is for how many times its own length a trial holds at most. It matters
 	// to jobs that come in bursts, between which much can change.

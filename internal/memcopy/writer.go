@@ -43,11 +43,11 @@ func (w *Writer) Copy(dst, src []byte) {
 	if len(src) < long {
 		copy(dst, src)
 	} else {
-		w.copyLong(dst, src)
+		w.copyInStints(dst, src)
 	}
 }
 
-func (w *Writer) copyLong(dst, src []byte) {
+func (w *Writer) copyInStints(dst, src []byte) {
 	class := min(bits.Len(uint(len(src)/long)), len(w.sizes)) - 1
 	size := &w.sizes[class]
 	if size.left <= 0 && canPassCache {

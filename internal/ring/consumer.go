@@ -74,7 +74,7 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 	case n <= Inline:
 		body = s.inline[:n]
 	case n <= len(c.data)/4:
-		body = c.takeData(n)
+		body = c.takeData(n)[:n:n]
 	}
 	return s.header, body, uint16(stamp >> 48)
 }
