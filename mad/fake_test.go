@@ -61,7 +61,14 @@ func (w *fakeWire) answer(d Datagram, delay time.Duration, edit func(*Packet)) {
 		edit(&p)
 	}
 	b, _ := p.AppendBinary(nil)
-	time.AfterFunc(delay, func() { w.in <- Datagram{Addr: d.Addr, MAD: b} })
+	deliver := func() { w.in <- Datagram{Addr: d.Addr, MAD: b} }
+	// In a synctest bubble a timer that is due at once runs on its caller's thread, and
+	// the race detector can crash there.
+	if delay <= 0 {
+		go deliver()
+		return
+	}
+	time.AfterFunc(delay, deliver)
 }
 
 func openPort(t *testing.T, transport Transport, opts Options) *Port {
