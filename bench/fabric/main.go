@@ -75,7 +75,8 @@ func enter() {
 	gcc := exec.Command("gcc", "-O2", "-o", filepath.Join(tools, "peer"), "-xc", "-", "-lfabric")
 	gcc.Stdin = bytes.NewReader(peerSource)
 	output(gcc)
-	output(exec.Command("go", "build", "-o", tools, "github.com/gomca/gomca/cmd/mcarun"))
+	root := strings.TrimSpace(output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/gomca/gomca")))
+	output(exec.Command("go", "build", "-C", root, "-o", tools, "./cmd/mcarun"))
 
 	cmd := exec.Command(must(os.Executable()), os.Args[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), toolsVariable+"="+tools)

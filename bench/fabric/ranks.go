@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -13,20 +12,16 @@ const window = 64
 
 // timed runs rounds after a tenth as many to warm up, and has rank 0 print the
 // nanoseconds for each of a round's parts.
-func timed(world *mpi.Comm, rounds, parts int, round func() error) error {
-	var began time.Time
-	for i := -rounds/10 - 1; i < rounds; i++ {
-		if i == 0 {
-			began = time.Now()
-		}
-		if err := round(); err != nil {
-			return err
-		}
+func timed(world *mpi.Comm, rounds, parts int, run func(rounds int) error) error {
+	if err := run(rounds/10 + 1); err != nil {
+		return err
 	}
-	if world.Rank() == 0 {
+	began := time.Now()
+	err := run(rounds)
+	if err == nil && world.Rank() == 0 {
 		fmt.Println(float64(time.Since(began)) / float64(rounds*parts))
 	}
-	return nil
+	return err
 }
 
 // pingPong prints the one-way time of a message, as fi_pingpong does.
@@ -36,15 +31,15 @@ func pingPong(size, count int) {
 		for i := range out {
 			out[i] = 1 // Untouched pages would all be the kernel's one page of zeros.
 		}
-		return timed(world, count, 2, func() (err error) {
-			if peer == 1 {
-				err = mpi.Send(ctx, world, out, peer, 0)
+		return timed(world, count, 2, func(rounds int) (err error) {
+			for turn := 0; turn < 2*rounds && err == nil; turn++ {
+				if turn%2 == peer {
+					_, err = mpi.Recv(ctx, world, in, peer, 0)
+				} else {
+					err = mpi.Send(ctx, world, out, peer, 0)
+				}
 			}
-			_, recvErr := mpi.Recv(ctx, world, in, peer, 0)
-			if peer == 0 {
-				err = mpi.Send(ctx, world, out, peer, 0)
-			}
-			return errors.Join(err, recvErr)
+			return err
 		})
 	})
 }
@@ -53,7 +48,7 @@ func pingPong(size, count int) {
 func stream(count int) {
 	mpi.Main(func(ctx context.Context, world *mpi.Comm) error {
 		words, requests := make([]uint64, window), make([]mpi.Request, window)
-		return timed(world, count/window, window, func() error {
+		round := func() error {
 			for i := range requests {
 				if world.Rank() == 0 {
 					requests[i] = mpi.Isend(world, words[i:i+1], 1, 0)
@@ -68,6 +63,12 @@ func stream(count int) {
 				return mpi.Send(ctx, world, words[:1], 0, 0)
 			}
 			_, err := mpi.Recv(ctx, world, words[:1], 1, 0)
+			return err
+		}
+		return timed(world, count/window, window, func(rounds int) (err error) {
+			for ; rounds > 0 && err == nil; rounds-- {
+				err = round()
+			}
 			return err
 		})
 	})
