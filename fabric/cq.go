@@ -17,6 +17,8 @@ type CQ struct {
 	stride   uintptr
 	entries  uintptr // maxBatch of them
 	sources  uintptr // as many addresses
+	failure  uintptr // an error entry
+	canceled *Error  // of the last operation that the program cancelled
 	backlogs []*backlog
 }
 
@@ -48,6 +50,7 @@ func (d *Domain) OpenCQ(attr CQAttr) (*CQ, error) {
 		c.format, q.stride = cqFormatTagged, uintptr(sizeOf[cCQTaggedEntry]())
 	}
 	q.entries, q.sources = q.mem.alloc(maxBatch*sizeOf[cCQTaggedEntry]()), q.mem.alloc(maxBatch*sizeOf[Addr]())
+	_, q.failure = place(&q.mem, cCQErrEntry{})
 	q.cleanups = append(q.cleanups, q.drained)
 	d.lock()
 	defer d.unlock()
@@ -57,11 +60,15 @@ func (d *Domain) OpenCQ(attr CQAttr) (*CQ, error) {
 // Read fills out with completions and returns how many, which is zero if there
 // are none (fi_cq_read). A failed operation is a completion with Err set
 // (fi_cq_readerr); the error that Read returns is of the queue itself.
-func (q *CQ) Read(out []Completion) (int, error) { return q.read(opCQRead, out) }
+func (q *CQ) Read(out []Completion) (int, error) { return q.read(opCQRead, out, 0) }
+
+// Spin is Read that asks again, up to retries times, while there is nothing. It notices
+// an entry sooner than a loop of Reads, and other calls on the fabric wait meanwhile.
+func (q *CQ) Spin(out []Completion, retries int) (int, error) { return q.read(opCQRead, out, retries) }
 
 // ReadFrom is Read that also gives each message's source, under [CapSource]
 // (fi_cq_readfrom).
-func (q *CQ) ReadFrom(out []Completion) (int, error) { return q.read(opCQReadFrom, out) }
+func (q *CQ) ReadFrom(out []Completion) (int, error) { return q.read(opCQReadFrom, out, 0) }
 
 // Wait is Read that waits for at least one completion, as fi_cq_sread does. It
 // returns early with the context's error, [ErrSignaled] or [ErrClosed].
@@ -75,12 +82,12 @@ func (q *CQ) WaitFrom(ctx context.Context, out []Completion) (int, error) {
 }
 
 func (q *CQ) waitRead(ctx context.Context, op *op, out []Completion) (int, error) {
-	if n, err := q.read(op, out); n > 0 || err != nil || len(out) == 0 {
+	if n, err := q.read(op, out, 0); n > 0 || err != nil || len(out) == 0 {
 		return n, err
 	}
 	var n int
 	err := q.wait(ctx, op, func() (ready bool, err error) {
-		n, err = q.read(op, out)
+		n, err = q.read(op, out, 0)
 		return n > 0, err
 	})
 	return n, err
@@ -99,12 +106,21 @@ func (q *CQ) Signal() error {
 	return q.call(opCQSignal)
 }
 
-func (q *CQ) read(op *op, out []Completion) (n int, err error) {
+func (q *CQ) read(op *op, out []Completion, retries int) (n int, err error) {
 	f := q.fab
 	f.mu.Lock()
-	if fn := q.function(op); fn == 0 {
+	fn := q.function(op)
+	if fn == 0 {
 		err = q.missing(op)
-	} else if result := fn.Hot(f.brief, q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources); uint(int32(result)-1) < uint(len(out)) {
+		f.mu.Unlock()
+		return 0, err
+	}
+	args := [...]uintptr{q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources}
+	result := fn.Hot(f.brief, args[:]...)
+	for ; retries > 0 && Errno(-int32(result)) == ErrAgain; retries-- {
+		result = fn.Hot(f.brief, args[:]...)
+	}
+	if uint(int32(result)-1) < uint(len(out)) {
 		n = int(int32(result))
 		for i := range n {
 			q.complete(&out[i], dl.At[cCQTaggedEntry](q.entries+uintptr(i)*q.stride), 0)
@@ -134,10 +150,9 @@ func (q *CQ) readNothing(op *op, out []Completion, result uintptr) (int, error) 
 }
 
 func (q *CQ) readError(c *Completion) (int, error) {
-	var mem arena
-	defer mem.free()
-	entry, addr := place(&mem, cCQErrEntry{})
-	if _, err := q.count(opCQReadErr, addr, 0); err != nil {
+	entry := dl.At[cCQErrEntry](q.failure)
+	*entry = cCQErrEntry{}
+	if _, err := q.count(opCQReadErr, q.failure, 0); err != nil {
 		if err == ErrAgain { //nolint:errorlint // it comes bare
 			err = nil
 		}
@@ -147,13 +162,20 @@ func (q *CQ) readError(c *Completion) (int, error) {
 	if errno == 0 {
 		errno = errOther
 	}
-	name := "an operation with no context"
+	name, canceled := "an operation with no context", false
 	if s := q.fab.slots.find(entry.context); s != nil {
-		name = s.op.name
+		name, canceled = s.op.name, s.canceled && errno == ErrCanceled
 	}
 	q.complete(c, &entry.cCQTaggedEntry, errno)
 	c.Overflow = entry.overflow
-	c.Err = q.providerError(opCQStrError, name, errno, entry.provErrno, entry.errData)
+	if !canceled {
+		c.Err = q.providerError(opCQStrError, name, errno, entry.provErrno, entry.errData)
+		return 1, nil
+	}
+	if q.canceled == nil || q.canceled.Op != name {
+		q.canceled = &Error{Provider: q.fab.provider, Op: name, Err: errno}
+	}
+	c.Err = q.canceled
 	return 1, nil
 }
 

@@ -226,6 +226,7 @@ func (e *Endpoint) Cancel(id uint64) error {
 	}
 	for _, s := range e.fab.slots.all {
 		if s.path == e.path && s.id == id && s.state == posted {
+			s.canceled = true
 			return e.call(opCancel, s.context)
 		}
 	}

@@ -13,7 +13,7 @@ type Msg struct {
 // Recv posts a buffer for a message (fi_recv). Src is heeded only under
 // [CapDirectedRecv], and may be [AddrAny].
 func (e *Endpoint) Recv(buf []byte, src Addr, id uint64) error {
-	return e.single(opRecv, AccessRecv, buf, src, id)
+	return e.single(opRecv, AccessRecv, buf, src, id, uintptr(src))
 }
 
 // RecvV is Recv into several buffers (fi_recvv).
@@ -31,7 +31,7 @@ func (e *Endpoint) RecvMsg(m *Msg, flags Flags) error {
 
 // Send posts a message (fi_send). A connected endpoint ignores dest.
 func (e *Endpoint) Send(buf []byte, dest Addr, id uint64) error {
-	return e.single(opSend, AccessSend, buf, dest, id)
+	return e.single(opSend, AccessSend, buf, dest, id, uintptr(dest))
 }
 
 // SendV is Send from several buffers (fi_sendv).
@@ -48,14 +48,22 @@ func (e *Endpoint) SendMsg(m *Msg, flags Flags) error {
 
 // SendData is Send with data for the receiver's completion (fi_senddata).
 func (e *Endpoint) SendData(buf []byte, data uint64, dest Addr, id uint64) error {
-	p := e.transmit(opSendData, dest, id)
-	addr, size, desc := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, desc, p.data(data), uintptr(dest), p.context)
+	return e.withData(opSendData, buf, dest, id, uintptr(data), uintptr(dest))
 }
 
 // Inject sends up to [TxAttr.InjectSize] bytes (fi_inject). The buffer is free at
 // once, needs no registration, and no completion follows.
 func (e *Endpoint) Inject(buf []byte, dest Addr) error {
+	f := e.fab
+	f.mu.Lock()
+	if fn := e.usual(opInject, &e.tx, e.txFlags); fn != 0 && uint(len(buf)-1) < uint(e.info.Tx.InjectSize) && (e.av == nil || e.av.has(dest)) {
+		f.posting.keep = buf
+		_, err := e.status(opInject, fn.Hot(f.brief, e.fid, baseOf(buf), uintptr(len(buf)), uintptr(dest)))
+		f.posting.keep = nil
+		f.mu.Unlock()
+		return err
+	}
+	f.mu.Unlock()
 	p := e.inject(opInject, dest)
 	addr, size, _ := p.only(buf, AccessSend)
 	return p.post(e.fid, addr, size, uintptr(dest))

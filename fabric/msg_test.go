@@ -238,7 +238,7 @@ func TestTheDataPathAllocatesNothing(t *testing.T) {
 	buf, words := make([]byte, 8), make([]uint64, 2)
 	remote := must(b.domain.Register(make([]byte, 8), AccessRemoteRead|AccessRemoteWrite)).Remote()
 	var out [8]Completion
-	var errs [6]error
+	var errs [8]error
 	assert.Zero(t, testing.AllocsPerRun(50, func() {
 		errs = [...]error{
 			b.ep.Recv(buf, AddrAny, 1),
@@ -247,9 +247,11 @@ func TestTheDataPathAllocatesNothing(t *testing.T) {
 			a.ep.TaggedInject(buf, a.peer, 0),
 			a.ep.WriteMsg(&RMAMsg{Bufs: [][]byte{buf}, Peer: a.peer, Remote: []Span{{remote, 8}}, ID: 1}, 0),
 			FetchAtomic(a.ep, AtomicSum, words[:1], words[1:], a.peer, remote, 1),
+			a.ep.Recv(buf, AddrAny, 2),
+			a.ep.Cancel(2),
 		}
 		for a.outstanding()+b.outstanding() > 0 {
-			must(a.cq.Read(out[:]))
+			must(a.cq.Spin(out[:], 3))
 			must(b.cq.Read(out[:]))
 		}
 	}))

@@ -212,13 +212,20 @@ func (p *posting) spans(spans []Span, elements int) (iov uintptr) {
 
 // data checks remote completion data.
 func (p *posting) data(data uint64) uintptr {
-	switch size := p.ep.info.Domain.CQDataSize; {
-	case size == 0:
-		p.refuse(errNoSys, "remote completion data")
-	case size < 8 && data>>(8*size) != 0:
-		p.refuse(ErrInvalid, "completion data %#x does not fit %d bytes", data, size)
+	if p.err == nil {
+		p.err = p.ep.checkData(p.op, data)
 	}
 	return uintptr(data)
+}
+
+func (e *Endpoint) checkData(op *op, data uint64) error {
+	switch size := e.info.Domain.CQDataSize; {
+	case size == 0:
+		return e.fail(op, errNoSys, "remote completion data")
+	case size < 8 && data>>(8*size) != 0:
+		return e.fail(op, ErrInvalid, "completion data %#x does not fit %d bytes", data, size)
+	}
+	return nil
 }
 
 // optionalData is data for the forms in which a flag says whether there is any.

@@ -18,7 +18,7 @@ type RMAMsg struct {
 
 // Read fills buf from a peer's region (fi_read).
 func (e *Endpoint) Read(buf []byte, peer Addr, from Remote, id uint64) error {
-	return e.single(opRead, AccessRead, buf, peer, id, uintptr(from.Addr), uintptr(from.Key))
+	return e.single(opRead, AccessRead, buf, peer, id, uintptr(peer), uintptr(from.Addr), uintptr(from.Key))
 }
 
 // ReadV is Read into several buffers (fi_readv).
@@ -36,7 +36,7 @@ func (e *Endpoint) ReadMsg(m *RMAMsg, flags Flags) error {
 // Write copies buf to a peer's region (fi_write). Its completion means that the
 // data is there only with [FlagDeliveryComplete].
 func (e *Endpoint) Write(buf []byte, peer Addr, to Remote, id uint64) error {
-	return e.single(opWrite, AccessWrite, buf, peer, id, uintptr(to.Addr), uintptr(to.Key))
+	return e.single(opWrite, AccessWrite, buf, peer, id, uintptr(peer), uintptr(to.Addr), uintptr(to.Key))
 }
 
 // WriteV is Write from several buffers (fi_writev).

@@ -1,21 +1,33 @@
 package fabric
 
+import "github.com/gomca/gomca/internal/dl"
+
 // unusual are the default flags that a posting has to look at.
 const unusual = flagTrigger | FlagInject | FlagMulticast | FlagPeek | FlagClaim
 
-// single posts an operation whose C function takes one buffer, the peer, up to two
-// more arguments and the context. The usual case goes without a posting, whose steps
-// cost as much as a short message. A posting takes all others, and words every refusal.
+// usual returns the function for an operation on one side of the endpoint, or zero if
+// a posting must look closer.
+func (e *Endpoint) usual(op *op, side *side, flags Flags) dl.Func {
+	if e.enabled && e.info.Caps&op.needs != 0 && side.usable && flags&unusual == 0 {
+		return e.function(op)
+	}
+	return 0
+}
+
+// single posts an operation whose C function takes one buffer, one to three more
+// arguments, of which one is the peer, and the context. The usual case goes without a
+// posting, whose steps cost as much as a short message. A posting takes all others, and
+// words every refusal.
 func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint64, more ...uintptr) error {
 	f, path := e.fab, e.path
 	f.mu.Lock()
-	k, side, flags, fn := transmit, &path.tx, e.txFlags, e.function(op)
+	k, side, flags := transmit, &path.tx, e.txFlags
 	if access == AccessRecv {
 		k, side, flags = receive, &path.rx, e.rxFlags
 	}
 	var s *slot
-	if fn != 0 && path.enabled && path.info.Caps&op.needs != 0 && side.usable && side.reports && !side.selective &&
-		flags&unusual == 0 && !e.mrLocal && uint64(len(buf)-1) < path.info.Endpoint.MaxMsgSize &&
+	fn := e.usual(op, side, flags)
+	if fn != 0 && side.reports && !side.selective && !e.mrLocal && uint64(len(buf)-1) < path.info.Endpoint.MaxMsgSize &&
 		(k == receive && peer == AddrAny || path.av == nil || path.av.has(peer)) {
 		s = f.slots.take()
 	}
@@ -24,17 +36,17 @@ func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint6
 		p := e.begin(op, k, peer, nil, id)
 		addr, size, desc := p.only(buf, access)
 		a, b, c := tail(more, p.context)
-		args := [...]uintptr{e.fid, addr, size, desc, uintptr(peer), a, b, c}
-		return p.post(args[:6+len(more)]...)
+		args := [...]uintptr{e.fid, addr, size, desc, more[0], a, b, c}
+		return p.post(args[:5+len(more)]...)
 	}
 	s.op, s.id, s.flags, s.pin, s.path, s.state = op, id, flags, &buf[0], path, posted
 	if k == receive {
 		s.buf = buf
 	}
 	a, b, c := tail(more, s.context)
-	args := [...]uintptr{e.fid, baseOf(buf), uintptr(len(buf)), 0, uintptr(peer), a, b, c}
+	args := [...]uintptr{e.fid, baseOf(buf), uintptr(len(buf)), 0, more[0], a, b, c}
 	var err error
-	if result := fn.Hot(f.brief, args[:6+len(more)]...); result != 0 {
+	if result := fn.Hot(f.brief, args[:5+len(more)]...); result != 0 {
 		if _, err = e.status(op, result); err != nil {
 			f.slots.release(s)
 		}
@@ -43,13 +55,21 @@ func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint6
 	return err
 }
 
-// tail puts the context behind the other arguments.
+// tail puts the context behind the arguments that follow the first.
 func tail(more []uintptr, context uintptr) (a, b, c uintptr) {
 	switch len(more) {
-	case 0:
-		return context, 0, 0
 	case 1:
-		return more[0], context, 0
+		return context, 0, 0
+	case 2:
+		return more[1], context, 0
 	}
-	return more[0], more[1], context
+	return more[1], more[2], context
+}
+
+// withData is single for an operation whose first further argument is completion data.
+func (e *Endpoint) withData(op *op, buf []byte, peer Addr, id uint64, more ...uintptr) error {
+	if err := e.checkData(op, uint64(more[0])); err != nil {
+		return err
+	}
+	return e.single(op, AccessSend, buf, peer, id, more...)
 }

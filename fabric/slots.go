@@ -25,15 +25,16 @@ const (
 
 // A slot is one operation from its post to its completion.
 type slot struct {
-	context uintptr  // a struct fi_context2, whose address stands for the slot in C
-	vectors *vectors // made on first use
-	path    *path
-	op      *op
-	id      uint64
-	flags   Flags
-	state   slotState
-	buf     []byte // of a receive into one buffer
-	regions []*Region
+	context  uintptr  // a struct fi_context2, whose address stands for the slot in C
+	vectors  *vectors // made on first use
+	path     *path
+	op       *op
+	id       uint64
+	flags    Flags
+	state    slotState
+	canceled bool   // the program has asked for that
+	buf      []byte // of a receive into one buffer
+	regions  []*Region
 	// pins keeps buffers alive and on the heap, where Go does not move them; a test
 	// holds the runtime to that. A runtime.Pinner adds nothing but 70 ns.
 	pins []*byte
@@ -119,7 +120,7 @@ func (s *slot) letGoOfMany() {
 
 func (ss *slots) release(s *slot) {
 	s.letGo()
-	s.path, s.state = nil, idle
+	s.path, s.state, s.canceled = nil, idle, false
 	ss.unused = append(ss.unused, s)
 }
 

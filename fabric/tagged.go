@@ -3,7 +3,7 @@ package fabric
 // TaggedRecv posts a buffer for a message whose tag equals tag in all bits but
 // those of ignore (fi_trecv).
 func (e *Endpoint) TaggedRecv(buf []byte, src Addr, tag, ignore, id uint64) error {
-	return e.single(opTRecv, AccessRecv, buf, src, id, uintptr(tag), uintptr(ignore))
+	return e.single(opTRecv, AccessRecv, buf, src, id, uintptr(src), uintptr(tag), uintptr(ignore))
 }
 
 // TaggedRecvV is TaggedRecv into several buffers (fi_trecvv).
@@ -28,7 +28,7 @@ func (e *Endpoint) TaggedRecvMsg(m *Msg, flags Flags) error {
 
 // TaggedSend posts a message with a tag (fi_tsend).
 func (e *Endpoint) TaggedSend(buf []byte, dest Addr, tag, id uint64) error {
-	return e.single(opTSend, AccessSend, buf, dest, id, uintptr(tag))
+	return e.single(opTSend, AccessSend, buf, dest, id, uintptr(dest), uintptr(tag))
 }
 
 // TaggedSendV is TaggedSend from several buffers (fi_tsendv).
@@ -46,9 +46,7 @@ func (e *Endpoint) TaggedSendMsg(m *Msg, flags Flags) error {
 // TaggedSendData is TaggedSend with data for the receiver's completion
 // (fi_tsenddata).
 func (e *Endpoint) TaggedSendData(buf []byte, data uint64, dest Addr, tag, id uint64) error {
-	p := e.transmit(opTSendData, dest, id)
-	addr, size, desc := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, desc, p.data(data), uintptr(dest), uintptr(tag), p.context)
+	return e.withData(opTSendData, buf, dest, id, uintptr(data), uintptr(dest), uintptr(tag))
 }
 
 // TaggedInject is [Endpoint.Inject] with a tag (fi_tinject).
