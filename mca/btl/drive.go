@@ -18,6 +18,7 @@ type pace struct {
 	shyFor      time.Duration // how long that was last
 	onProbation int           // quick yields to go until the latest slow one is forgotten
 	yields      uint
+	sharing     int // yields in a row that went to another who polls
 	creditBatch int
 }
 
@@ -135,7 +136,11 @@ func (p *pace) yield(t time.Duration) bool {
 		return false
 	}
 	schedYield()
-	p.noteYield(t, contest.Now())
+	ended := contest.Now()
+	p.noteYield(t, ended)
+	if p.idler == idleSpin && p.shouldMove(ended-t) {
+		leaveCore()
+	}
 	return true
 }
 

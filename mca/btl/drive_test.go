@@ -1,10 +1,13 @@
 package btl
 
 import (
+	"runtime"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 func TestOnlyRepeatedSlowYieldsMakeARankSleep(t *testing.T) {
@@ -31,4 +34,30 @@ func TestOnlyRepeatedSlowYieldsMakeARankSleep(t *testing.T) {
 	}
 	forget()
 	assert.Zero(t, yield(time.Second))
+}
+
+func TestOnlyARunOfYieldsToAPeerMakesARankMove(t *testing.T) {
+	moves := func(lengths ...time.Duration) (n int) {
+		p := pace{slowYield: time.Millisecond}
+		for i := range 1000 {
+			if p.shouldMove(lengths[i%len(lengths)]) {
+				n++
+			}
+		}
+		return n
+	}
+	const toPeer = 100 * time.Microsecond
+	assert.Positive(t, moves(toPeer))
+	assert.Zero(t, moves(toPeer, toPeer, time.Microsecond), "the runtime's own threads")
+	assert.Zero(t, moves(3*time.Millisecond), "a busy process")
+}
+
+func TestMovingLeavesTheThreadUnbound(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var before, after unix.CPUSet
+	require.NoError(t, unix.SchedGetaffinity(0, &before))
+	assert.Equal(t, before.Count() > 1, leaveCore())
+	require.NoError(t, unix.SchedGetaffinity(0, &after))
+	assert.Equal(t, before, after)
 }
