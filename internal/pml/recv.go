@@ -16,25 +16,20 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	if err := ctx.Err(); err != nil {
 		return Status{}, err
 	}
-	ep := c.e.ep
-	ep.Lock()
-	status, err := c.recv(ctx, op)
-	ep.Unlock()
-	return status, err
-}
-
-// recv takes the message straight from the sender's link, with no request, if
-// nothing else could match first.
-func (c *Comm) recv(ctx context.Context, op *Op) (Status, error) {
 	e := c.e
+	e.ep.Lock()
+	// If nothing else could match first, it comes straight from the link, with no request.
 	if c.plain(op) && e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed {
 		m := &c.members[op.Rank]
 		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data, true); n >= 0 {
 			m.Release(n)
+			e.ep.Unlock()
 			return Status{op.Rank, op.Tag, op.Type.Count(n)}, nil
 		}
 	}
-	return e.block(ctx, c.startRecv(op))
+	status, err := e.block(ctx, c.startRecv(op))
+	e.ep.Unlock()
+	return status, err
 }
 
 // plain reports whether a receive is valid, and names its source, tag and slice.
@@ -71,6 +66,12 @@ func (e *Engine) express(goal *request) {
 	}
 }
 
+// arriving reports whether one of those shortcuts has let a message start into the
+// buffer of a posted receive. If not, none will.
+func (r *request) arriving() bool {
+	return r.from != nil && r.e.posted.peek(r.node.key) == r && !r.from.Retract(eagerHeader(r.node.key, r.typ, r.signature))
+}
+
 // Irecv starts a receive.
 func (c *Comm) Irecv(op *Op) Request {
 	ep := c.e.ep
@@ -83,9 +84,7 @@ func (c *Comm) Irecv(op *Op) Request {
 // Sendrecv sends and receives at once. If ctx ends or either peer is lost, whichever
 // half is unmatched is withdrawn. The source is Null if no message was taken.
 func (c *Comm) Sendrecv(ctx context.Context, send, recv *Op) (Status, error) {
-	c.e.ep.Lock()
 	status, unsent, unreceived := c.sendrecv(ctx, send, recv)
-	c.e.ep.Unlock()
 	if unreceived == nil {
 		return status, unsent
 	}
@@ -99,12 +98,16 @@ func (c *Comm) sendrecv(ctx context.Context, send, recv *Op) (status Status, uns
 	if err := ctx.Err(); err != nil {
 		return Status{}, err, err
 	}
-	if err := c.check(recv, true); err != nil {
-		return Status{}, err, err
-	}
-	if c.sendNow(send, false) {
-		status, unreceived = c.recv(ctx, recv)
+	c.e.ep.Lock()
+	invalid := c.check(recv, true)
+	if invalid == nil && c.sendNow(send, false) {
+		c.e.ep.Unlock()
+		status, unreceived = c.Recv(ctx, recv)
 		return status, nil, unreceived
+	}
+	defer c.e.ep.Unlock()
+	if invalid != nil {
+		return Status{}, invalid, invalid
 	}
 	out := c.startSend(send)
 	if out.err != nil {
@@ -239,7 +242,9 @@ func (e *Engine) hold(m *message) {
 
 // fill completes a receive with an eager message.
 func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
-	memcopy.Copy(r.match(h, len(data)), data)
+	if dst := r.match(h, len(data)); len(dst) > 0 && &dst[0] != &data[0] {
+		memcopy.Copy(dst, data)
+	}
 	from.Release(len(data))
 	r.Complete(nil)
 }

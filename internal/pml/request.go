@@ -152,8 +152,10 @@ func (r *request) withdraw(cause error) {
 			r.recall()
 		}
 	case posted:
-		r.e.posted.drop(r)
-		r.finish(cause)
+		if !r.arriving() {
+			r.e.posted.drop(r)
+			r.finish(cause)
+		}
 	case probing:
 		r.e.probes = slices.DeleteFunc(r.e.probes, func(p *request) bool { return p == r })
 		r.finish(cause)

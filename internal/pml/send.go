@@ -67,10 +67,11 @@ func (c *Comm) sendNow(op *Op, more bool) bool {
 		return false
 	}
 	m, n := &c.members[op.Rank], len(op.Data)
-	if !m.knowsType(op.Type) || !m.Reserve(n) {
+	h := m.envelope(kindEager, op)
+	if !m.knowsType(op.Type) || m.Borrows(h, n) || !m.Reserve(n) {
 		return false
 	}
-	if !m.Try(m.envelope(kindEager, op), op.Data, more) {
+	if !m.Try(h, op.Data, more) {
 		m.Unreserve(n)
 		return false
 	}

@@ -136,6 +136,25 @@ type Writer interface {
 	Write(h Header, body []byte) bool
 }
 
+// ShortestLoan is the shortest body that a [Borrower] is offered.
+const ShortestLoan = 4 << 10
+
+// Borrower is an [Express] link that can at times use the caller's memory for a frame.
+//
+// Its Expect may keep dst when it returns -1, until it delivers the peer's next frame.
+// If that is the one expected, its body is then the start of dst.
+type Borrower interface {
+	// Borrows reports whether a frame of n bytes is better lent than copied, just now.
+	// That is never so while it has another.
+	Borrows(h Header, n int) bool
+	// Borrow may follow Borrows. It is Put, but keeps body until it calls done, which
+	// must not depend on the peer's progress.
+	Borrow(h Header, body []byte, done Completion) bool
+	// Retract takes back what Expect has kept for a frame with this header, if
+	// anything. It returns false if that frame has begun to arrive.
+	Retract(h Header) bool
+}
+
 // Lender is a link that can send a body of any length straight from the
 // caller's memory. The receiving module reads it into the slice that
 // [Sink.Place] returns, and then delivers that slice as the frame's body.

@@ -201,6 +201,7 @@ func (o *opener) start(context.Context) (err error) {
 			p.polls = expectPolls
 		}
 		p.owed = -e.pace.creditBatch
+		p.borrower, _ = p.link.(Borrower)
 		p.copier, _ = p.link.(Copier)
 		p.leaver, _ = p.link.(Leaver)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {

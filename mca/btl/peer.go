@@ -22,20 +22,22 @@ type Peer struct {
 	e         *Endpoint
 	rank      int
 
-	port    *port
-	host    int
-	err     error // why it is gone
-	cause   error // reported, and yet to be acted on
-	busy    bool  // it is in e.busy
-	watched bool
-	tasks   list[task, *task] // parts of large transfers
-	waiting list[queuedOp, *queuedOp]
-	seated  Completion // of the frame that is arriving in the place from an usher
-	copier  Copier
-	leaver  Leaver
-	rdma    RDMA
-	chooser chooser
-	writer  memcopy.Writer // for its memory from Alloc
+	port     *port
+	host     int
+	err      error // why it is gone
+	cause    error // reported, and yet to be acted on
+	busy     bool  // it is in e.busy
+	watched  bool
+	tasks    list[task, *task] // parts of large transfers
+	waiting  list[queuedOp, *queuedOp]
+	seated   Completion // of the frame that is arriving in the place from an usher
+	lent     loan
+	borrower Borrower
+	copier   Copier
+	leaver   Leaver
+	rdma     RDMA
+	chooser  chooser
+	writer   memcopy.Writer // for its memory from Alloc
 
 	leads     bool      // the peer likes the start of a message to follow its offer
 	latest    uint64    // its last offer, unless a piece of that one's lead was dropped
@@ -85,6 +87,9 @@ func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, 
 // frame the peer should send next. If that comes within a microsecond or so and
 // fits dst, Expect copies the body and returns its length, and otherwise -1. It
 // is allowed while [Endpoint.Calm]. Last says that no more are expected for now.
+//
+// After -1, a dst of [ShortestLoan] bytes or more must stay ready for that frame until
+// the peer's next is handled, the peer is gone or [Peer.Retract] succeeds.
 func (p *Peer) Expect(h Header, dst []byte, last bool) int {
 	return p.express.Expect(h, dst, p.polls, last)
 }
@@ -150,6 +155,9 @@ func (*plainLink) Expect(Header, []byte, int, bool) int { return -1 }
 
 // Post sends a frame behind all earlier ones, now or when there is room.
 func (p *Peer) Post(f *Frame) {
+	if p.Borrows(f.Header, len(f.Body)) && p.lend(f) {
+		return
+	}
 	if p.Try(f.Header, f.Body, false) || p.err != nil {
 		f.Done.Complete(p.err)
 		return
@@ -302,7 +310,8 @@ func (p *Peer) end(err error) {
 		return
 	}
 	p.err, p.link, p.express, p.out, p.copier, p.rdma = err, noLink{}, noLink{}, noLink{}, nil, nil
-	p.leaver = nil
+	p.leaver, p.borrower = nil, nil
+	p.lent.Complete(err)
 	for p.frames.head != nil {
 		p.finish(p.frames.head, err)
 	}

@@ -33,7 +33,7 @@ func twoHosts(t *testing.T) func(ranks int, network transport, options, args str
 
 func TestTrafficOnTwoHosts(t *testing.T) {
 	spread, r := twoHosts(t), rand.New(rand.NewPCG(*seed, 1))
-	for _, network := range []transport{tcp, ofiTCP} {
+	for _, network := range []transport{tcp, ofiTCP, {"ofi", "tcp", true}} {
 		j := spread(pick(r, 4, 6), network, "", fmt.Sprintf("-seed %d -rounds 8 -time %v", r.Uint32(), *trafficTime))
 		assert.Contains(t, j.start().passes(*trafficTime), "started over "+network.btl)
 		t.Log(strings.Join(strings.Fields(j.String()), " "))

@@ -52,6 +52,11 @@ type device struct {
 // openDevice opens an offer. A zero eagerLimit leaves the size of packets to it.
 func openDevice(lib *fabric.Library, info *fabric.Info, eagerLimit, peers int) (*device, error) {
 	d := &device{lib: lib, info: info, traits: traitsOf(info.Fabric.Provider), fd: -1}
+	if d.hasLanes() {
+		info.Caps |= fabric.CapTagged
+		info.Tx.Caps |= fabric.CapTagged
+		info.Rx.Caps |= fabric.CapTagged
+	}
 	d.size(eagerLimit, peers)
 	if err := d.open(); err != nil {
 		return nil, errors.Join(err, d.close())
@@ -62,6 +67,9 @@ func openDevice(lib *fabric.Library, info *fabric.Info, eagerLimit, peers int) (
 func (d *device) provider() string { return d.info.Fabric.Provider }
 
 func (d *device) needs(mode fabric.MRMode) bool { return d.info.Domain.MRMode&mode != 0 }
+
+// hasLanes reports whether an endpoint is only a socket, and cancels a receive at once.
+func (d *device) hasLanes() bool { return d.provider() == "tcp" && d.lib.Version().Major() >= 2 }
 
 func (d *device) size(eagerLimit, peers int) {
 	// Over TCP, asking for a message costs three system calls of several µs each.

@@ -11,6 +11,8 @@ const (
 	MaxOps        = maxOps
 	OpsPerLink    = opsPerLink
 	BounceScratch = scratchSize
+	LongestLoan   = longestLoan
+	MaxLanes      = maxLanes
 )
 
 var Load = load
@@ -18,6 +20,11 @@ var Load = load
 type Module = module
 
 func (m *module) Atomics() int { return m.atomics }
+
+func (m *module) Lanes() int { return len(m.lanes) }
+
+// Loans returns the bytes sent and those received with no copy.
+func (m *module) Loans() (lent, booked int) { return m.bytesLent, m.bytesBooked }
 
 // Capture returns the modules that the ranks from connect have.
 func Capture(n int, connect func() []*btl.Endpoint) ([]*btl.Endpoint, []*Module) {

@@ -1,7 +1,6 @@
 package ofi
 
 import (
-	"github.com/gomca/gomca/fabric"
 	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/mca/btl"
 )
@@ -10,8 +9,11 @@ import (
 // be the only one.
 func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	m := l.m
+	if len(body) >= btl.ShortestLoan {
+		l.noteLong()
+	}
 	more, l.burst = more && l.burst == m.reads+1, m.reads+1
-	if !more && len(l.waiting) == 0 && l.inject(h, body) {
+	if !more && len(l.waiting) == 0 && l.putAlone(h, body) {
 		return true
 	}
 	room, ok := l.Claim(len(body))
@@ -22,21 +24,28 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	return ok
 }
 
-// inject sends a short frame alone, without taking a packet for it.
-func (l *link) inject(h btl.Header, body []byte) bool {
+// putAlone sends a short frame as a packet of its own, past the line.
+func (l *link) putAlone(h btl.Header, body []byte) bool {
 	m, n := l.m, overhead+padded(len(body))
-	if n > len(m.short) || l.err != nil {
+	if len(body) >= btl.ShortestLoan || !l.hasPacket() || !l.hasSlot() {
 		return false
 	}
-	bytes := m.short[:n]
+	p := m.free[len(m.free)-1]
+	bytes := p.bytes[:n]
 	l.head(l.seq).put(bytes)
 	putFrame(bytes[headSize:], frameUser, h, len(body))
 	copy(bytes[overhead:], body)
-	if !l.accepted(m.ep.Inject(bytes, l.addr)) {
+	switch {
+	case n <= m.info.Tx.InjectSize:
+		if !l.accepted(l.ep.Inject(bytes, l.dest)) {
+			return false
+		}
+	case !l.started(l.ep.Send(bytes, l.dest, p.id)):
 		return false
+	default:
+		l.takePacket().used = n
 	}
-	l.seq++
-	l.needed, l.told, l.owes = l.seq, l.expected, false
+	l.sentAlone(len(body))
 	return true
 }
 
@@ -44,21 +53,30 @@ func (l *link) inject(h btl.Header, body []byte) bool {
 // call into the framework.
 func (l *link) Expect(want btl.Header, dst []byte, polls int, _ bool) int {
 	m := l.m
+	if l.lane != nil && m.from == nil && len(m.unread) == 0 {
+		l.lane.book(want, dst)
+	}
 	for m.from == nil {
 		if len(m.pending)+len(m.ailing) > 0 {
 			return -1
 		}
-		if len(m.unread) == 0 && !m.read() {
-			if polls--; polls < 0 {
-				return -1
-			}
-			continue
+		if len(m.unread) == 0 && (!m.mayRead() || !m.took(m.cq.Spin(m.completions[:], polls))) {
+			return -1
 		}
 		switch c := &m.unread[0]; {
 		case c.ID>>classShift == classSend:
 			m.packets[c.ID&indexMask].complete(c)
-		case c.ID>>classShift == classRecv && c.Flags&fabric.FlagRemoteCQData == 0:
+		case c.ID>>classShift == classRecv && !notifies(c):
 			m.receive(c)
+		case c.ID>>classShift != classBooking:
+			return -1
+		case !m.lanes[c.ID&indexMask].holds(c):
+		case m.lanes[c.ID&indexMask] == l.lane && l.lane.booking.header == want:
+			m.unread = m.unread[1:]
+			if body := l.lane.arrive(c); body != nil {
+				return len(body)
+			}
+			return -1
 		default:
 			return -1
 		}
@@ -69,6 +87,7 @@ func (l *link) Expect(want btl.Header, dst []byte, polls int, _ bool) int {
 		return -1
 	}
 	n := memcopy.Copy(dst, body)
+	l.remember(h, n)
 	m.pass(rest)
 	return n
 }

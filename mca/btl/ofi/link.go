@@ -22,10 +22,14 @@ const (
 type link struct {
 	m          *module
 	rank       int
-	addr       fabric.Addr
+	addr       fabric.Addr      // of the peer's main endpoint
+	ep         *fabric.Endpoint // packets go from here
+	dest       fabric.Addr      // to there
 	cookie     uint32
 	packetSize int
 	bell       *peerBell
+	lane       *lane
+	longFrames int
 
 	waiting  []*packet    // not posted yet; the last takes more frames
 	ops      []*operation // those whose next step is not posted yet
@@ -43,6 +47,7 @@ type link struct {
 	needed   uint32 // the ack that covers all but our own asking
 	asked    uint32 // the value of needed when we last asked
 	acked    uint32
+	unacked  int               // bytes posted since the peer was last known to have all
 	expected uint32            // the seq of the peer's next packet
 	told     uint32            // the last ack that we posted
 	owes     bool              // an ack must go even if no frames do
@@ -84,16 +89,23 @@ func (l *link) Claim(n int) ([]byte, bool) {
 }
 
 func (l *link) openPacket() *packet {
-	m := l.m
-	last := len(m.free) - 1
-	if last < 0 || l.held == packetsPerLink {
+	if !l.hasPacket() {
 		return nil
 	}
-	p := m.free[last]
-	m.free = m.free[:last]
+	p := l.takePacket()
+	l.waiting = append(l.waiting, p)
+	return p
+}
+
+func (l *link) hasPacket() bool { return len(l.m.free) > 0 && l.held < packetsPerLink }
+
+// takePacket takes the last of the free packets.
+func (l *link) takePacket() *packet {
+	last := len(l.m.free) - 1
+	p := l.m.free[last]
+	l.m.free = l.m.free[:last]
 	p.link, p.used = l, headSize
 	l.held++
-	l.waiting = append(l.waiting, p)
 	return p
 }
 
@@ -103,7 +115,10 @@ func (l *link) commit(kind frameKind, h btl.Header, more bool) {
 	p := l.waiting[len(l.waiting)-1]
 	putFrame(p.bytes[p.used:], kind, h, l.claimed)
 	p.used += frameSize + padded(l.claimed)
-	if kind != frameAsk {
+	if l.claimed >= btl.ShortestLoan && l.onLane() {
+		l.lane.said[slotOf(h)] = memo{h, l.claimed}
+	}
+	if kind < frameAsk {
 		l.needed = l.seq
 	}
 	if !l.blocked && (!more || p.used >= gatherLimit) {
@@ -115,10 +130,11 @@ func (l *link) commit(kind frameKind, h btl.Header, more bool) {
 }
 
 // control sends a frame of the module's own, if there is room.
-func (l *link) control(kind frameKind, data uint64) bool {
-	_, ok := l.Claim(0)
+func (l *link) control(kind frameKind, h btl.Header, body []byte) bool {
+	room, ok := l.Claim(len(body))
 	if ok {
-		l.commit(kind, btl.Header{A: data}, false)
+		copy(room, body)
+		l.commit(kind, h, false)
 	}
 	return ok
 }
@@ -177,15 +193,38 @@ func (l *link) post(p *packet) bool {
 	l.head(p.seq).put(bytes)
 	// A bare ack may be the last thing before Close, so it needs a completion.
 	if p.used > headSize && p.used <= m.info.Tx.InjectSize {
-		if l.err != nil || !l.accepted(m.ep.Inject(bytes, l.addr)) {
+		if l.err != nil || !l.accepted(l.ep.Inject(bytes, l.dest)) {
 			return false
 		}
 		p.release()
-	} else if !l.hasSlot() || !l.started(m.ep.Send(bytes, l.addr, p.id)) {
+	} else if !l.hasSlot() || !l.started(l.ep.Send(bytes, l.dest, p.id)) {
 		return false
 	}
-	l.told, l.owes = l.expected, false
+	l.posted(len(bytes))
 	return true
+}
+
+// posted accounts for a packet of n bytes that the provider has taken.
+func (l *link) posted(n int) {
+	l.told, l.owes = l.expected, false
+	l.unacked += n
+}
+
+// sentAlone is posted for a frame that has gone past the line of packets.
+func (l *link) sentAlone(n int) {
+	l.seq++
+	l.needed = l.seq
+	l.posted(overhead + n)
+}
+
+// hear takes note of the acknowledgement in a packet's head.
+func (l *link) hear(h head) {
+	if before(l.acked, h.ack) {
+		l.acked = h.ack
+	}
+	if h.ack == l.seq {
+		l.unacked = 0
+	}
 }
 
 // hasSlot reports whether another transmit may be outstanding.
@@ -264,7 +303,7 @@ func (l *link) suspect() {
 // a courtesy, and is not waited for once it is late.
 func (l *link) settle(late bool) bool {
 	delivered := !before(l.acked, l.needed)
-	if !delivered && l.asked != l.needed && l.control(frameAsk, 0) {
+	if !delivered && l.asked != l.needed && l.control(frameAsk, btl.Header{}, nil) {
 		l.asked = l.needed
 	}
 	if l.told != l.expected && !l.owes {

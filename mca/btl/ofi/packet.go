@@ -27,12 +27,14 @@ type head struct {
 	ack    uint32 // the seq that the sender expects next
 }
 
+// frameKind says whom a frame is for. Those from frameAsk on need not arrive before a close.
 type frameKind uint32
 
 const (
 	frameUser   frameKind = iota // for the framework
 	frameNotify                  // a put has landed, and A is its data
 	frameAsk                     // acknowledge now: the sender wants to close
+	frameLane                    // the body is the name of the sender's lane
 )
 
 var le = binary.LittleEndian
@@ -64,7 +66,7 @@ func readFrame(b []byte) (kind frameKind, h btl.Header, body, rest []byte) {
 		return 0, h, nil, nil
 	}
 	n, kind := int(le.Uint32(b)), frameKind(le.Uint32(b[4:]))
-	if padded(n) > len(b)-frameSize || kind > frameAsk {
+	if padded(n) > len(b)-frameSize || kind > frameLane {
 		return 0, h, nil, nil
 	}
 	h = btl.Header{A: le.Uint64(b[8:]), B: le.Uint64(b[16:]), C: le.Uint64(b[24:])}

@@ -163,7 +163,7 @@ func (o *operation) advance() bool {
 			return true
 		}
 	}
-	if o.stage == notifying && op.Kind == btl.OpPut && op.Notify && !o.told && !l.control(frameNotify, op.Data) {
+	if o.stage == notifying && op.Kind == btl.OpPut && op.Notify && !o.told && !l.control(frameNotify, btl.Header{A: op.Data}, nil) {
 		return false
 	}
 	if o.stage >= notifying {

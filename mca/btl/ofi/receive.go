@@ -3,6 +3,7 @@ package ofi
 import (
 	"bytes"
 	"errors"
+	"math"
 
 	"github.com/gomca/gomca/fabric"
 )
@@ -11,17 +12,54 @@ var errDamaged = errors.New("it sent a damaged packet")
 
 // receiver is the state of delivery, which may stop between any two frames.
 type receiver struct {
-	from   *link  // whose frames are being delivered; nil between packets
-	frames []byte // the rest of them
-	// spent lists the packets to post again. That happens only before the queue is
+	from    *link  // whose frames are being delivered; nil between packets
+	frames  []byte // the rest of them
+	inboxes []inbox
+	// spent lists the inboxes to post again. That happens only before the queue is
 	// next read: their frames have been delivered by then, and any reply is out.
 	spent []int
+	// withheld lists the lanes whose inbox for loans is not posted again until the next
+	// Poll or Arm. A run of bookings would have to cancel it each time.
+	withheld []*lane
 }
 
-func (m *module) postReceives() error {
+// An inbox is memory to receive a packet in.
+type inbox struct {
+	ep    *fabric.Endpoint // nil once that is closed
+	bytes []byte
+	loans *lane // if not nil, it takes that lane's loans and nothing else
+}
+
+func inboxID(i int) uint64 { return classRecv<<classShift | uint64(i) }
+
+// addInbox has a new inbox posted soon, and returns its id.
+func (m *module) addInbox(ep *fabric.Endpoint, bytes []byte, loans *lane) uint64 {
+	i := len(m.inboxes)
+	m.inboxes, m.spent = append(m.inboxes, inbox{ep, bytes, loans}), append(m.spent, i)
+	return inboxID(i)
+}
+
+// repost is postInboxes for a module that is in use.
+func (m *module) repost() bool {
+	err := m.postInboxes()
+	if err != nil {
+		m.failAll(err)
+	}
+	return err == nil
+}
+
+func (m *module) postInboxes() error {
 	for len(m.spent) > 0 {
+		var err error
 		i := m.spent[len(m.spent)-1]
-		switch err := m.ep.Recv(m.packetAt(i), fabric.AddrAny, classRecv<<classShift|uint64(i)); {
+		switch in := &m.inboxes[i]; {
+		case in.ep == nil:
+		case in.loans != nil:
+			err = in.ep.TaggedRecv(in.bytes[overhead:], fabric.AddrAny, 0, math.MaxUint64, inboxID(i))
+		default:
+			err = in.ep.Recv(in.bytes, fabric.AddrAny, inboxID(i))
+		}
+		switch {
 		case errors.Is(err, fabric.ErrAgain):
 			return nil
 		case err != nil:
@@ -32,33 +70,49 @@ func (m *module) postReceives() error {
 	return nil
 }
 
+// notifies reports whether a completion is that of a peer's put.
+func notifies(c *fabric.Completion) bool {
+	return c.Flags&(fabric.FlagRemoteCQData|fabric.FlagTagged) == fabric.FlagRemoteCQData
+}
+
 // receive acts on a peer's put, or on a packet. If that is the next of its link, its
 // frames become the current ones.
 func (m *module) receive(c *fabric.Completion) {
+	var loans *lane
 	// Under ModeRxCQData a put with data has used up a receive too.
-	if c.ID != 0 {
-		m.spent = append(m.spent, int(c.ID&indexMask))
+	if i := int(c.ID & indexMask); c.ID != 0 {
+		if loans = m.inboxes[i].loans; loans != nil && c.Err != nil {
+			loans.withheld, m.withheld = true, append(m.withheld, loans)
+		} else {
+			m.spent = append(m.spent, i)
+		}
 	}
 	if c.Err != nil {
-		return // The sender has died, or learns of it from its own completion.
+		return // We have cancelled it, or the sender has died or learns of it from its own completion.
 	}
-	if c.Flags&fabric.FlagRemoteCQData != 0 {
+	packet := c.Buf
+	switch {
+	case notifies(c):
 		m.sink.Notified(c.Data)
 		return
+	case loans != nil:
+		packet = loans.asPacket(c, m.inboxes[c.ID&indexMask].bytes)
+	case c.Flags&fabric.FlagTagged != 0:
+		return // Its lane has been closed.
 	}
-	h, frames, ok := readHead(c.Buf)
+	h, frames, ok := readHead(packet)
 	if !ok || h.cookie != m.cookie || int(h.rank) >= len(m.links) || m.links[h.rank] == nil {
 		return
 	}
 	l := m.links[h.rank]
 	l.ring() // It may be waiting for this packet's completion.
-	if before(l.acked, h.ack) {
-		l.acked = h.ack
-	}
+	l.hear(h)
 	switch {
 	case len(frames) == 0:
 	case h.seq == l.expected:
-		l.expected++
+		if l.expected++; l.lane != nil && l.lane.booking.dst != nil {
+			l.lane.miss()
+		}
 		m.from, m.frames = l, frames
 	case before(h.seq, l.expected):
 		l.fail(errDamaged)
@@ -95,9 +149,12 @@ func (m *module) deliver() (more bool) {
 		case body == nil:
 			l.fail(errDamaged)
 		case kind == frameUser:
+			l.remember(h, len(body))
 			more = m.sink.Deliver(l.rank, h, body)
 		case kind == frameNotify:
 			m.sink.Notified(h.A)
+		case kind == frameLane:
+			l.joinLane(body)
 		default:
 			l.owes = true
 			l.flushOrDefer()
