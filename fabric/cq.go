@@ -109,18 +109,18 @@ func (q *CQ) Signal() error {
 func (q *CQ) read(op *op, out []Completion, retries int) (n int, err error) {
 	f := q.fab
 	f.mu.Lock()
-	fn := q.function(op)
-	if fn == 0 {
+	poll := dl.Poll{Func: q.function(op), Args: [...]uintptr{q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources}, Retries: retries}
+	switch {
+	case poll.Func == 0:
 		err = q.missing(op)
 		f.mu.Unlock()
 		return 0, err
+	case f.brief:
+		poll.Hot()
+	default:
+		poll.Direct()
 	}
-	args := [...]uintptr{q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources}
-	result := fn.Hot(f.brief, args[:]...)
-	for ; retries > 0 && Errno(-int32(result)) == ErrAgain; retries-- {
-		result = fn.Hot(f.brief, args[:]...)
-	}
-	if uint(int32(result)-1) < uint(len(out)) {
+	if result := poll.Result; uint(int32(result)-1) < uint(len(out)) {
 		n = int(int32(result))
 		for i := range n {
 			q.complete(&out[i], dl.At[cCQTaggedEntry](q.entries+uintptr(i)*q.stride), 0)

@@ -13,8 +13,8 @@ type frame struct {
 	result uintptr
 }
 
-// trampolineABI0 is the address of the trampoline, set in assembly.
-var trampolineABI0 uintptr
+// The addresses of the trampolines, set in assembly.
+var trampolineABI0, pollABI0 uintptr
 
 // These are the parts of runtime.cgocall that a function needs if it never calls
 // back: asmcgocall moves to the system stack, and the others tell the scheduler.
@@ -44,4 +44,17 @@ func direct(f Func, args []uintptr, neverWaits bool) uintptr {
 	asmcgocall(trampolineABI0, unsafe.Pointer(&fr))
 	exitsyscall()
 	return fr.result
+}
+
+// Hot is [Poll.Direct] for a function that never waits, as with [Func.Hot]. It is
+// inlined, since each return after a system call is mispredicted.
+func (p *Poll) Hot() { asmcgocall(pollABI0, unsafe.Pointer(p)) }
+
+// Direct makes the calls, under the rules of [Func.Direct].
+//
+//go:norace
+func (p *Poll) Direct() {
+	entersyscall()
+	asmcgocall(pollABI0, unsafe.Pointer(p))
+	exitsyscall()
 }

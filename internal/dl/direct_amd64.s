@@ -5,6 +5,8 @@
 
 GLOBL ·trampolineABI0(SB), NOPTR|RODATA, $8
 DATA ·trampolineABI0(SB)/8, $trampoline<>(SB)
+GLOBL ·pollABI0(SB), NOPTR|RODATA, $8
+DATA ·pollABI0(SB)/8, $poll<>(SB)
 
 TEXT ·asmcgocall(SB), NOSPLIT|NOFRAME, $0-20
 	JMP runtime·asmcgocall(SB)
@@ -45,4 +47,25 @@ call:
 	CALL R11
 	MOVQ 80(SP), DI
 	MOVQ AX, frame_result(DI)
+	RET
+
+// poll is trampoline for a *Poll.
+TEXT poll<>(SB), NOSPLIT, $16
+	MOVQ DI, 0(SP)
+
+next:
+	MOVQ Poll_Func(DI), R11
+	MOVQ (Poll_Args+8)(DI), SI
+	MOVQ (Poll_Args+16)(DI), DX
+	MOVQ (Poll_Args+24)(DI), CX
+	MOVQ Poll_Args(DI), DI
+	CALL R11
+	MOVQ 0(SP), DI
+	CMPL AX, $const_again
+	JNE  done
+	SUBQ $1, Poll_Retries(DI)
+	JGE  next
+
+done:
+	MOVQ AX, Poll_Result(DI)
 	RET

@@ -98,6 +98,17 @@ func (f Func) Direct(args ...uintptr) uintptr { return direct(f, args, false) }
 // the call holds up a garbage collection as a long copy does.
 func (f Func) Hot(neverWaits bool, args ...uintptr) uintptr { return direct(f, args, neverWaits) }
 
+// Poll is a call that is made again, up to Retries times, while the function returns
+// the int -EAGAIN.
+type Poll struct {
+	Func    Func
+	Args    [4]uintptr
+	Retries int
+	Result  uintptr // of the last call
+}
+
+const again = -int32(unix.EAGAIN)
+
 var libc = sync.OnceValue(func() (c struct{ calloc, free Func }) {
 	c.calloc, c.free = Func(dlsym(0, "calloc")), Func(dlsym(0, "free"))
 	return c

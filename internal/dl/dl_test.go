@@ -77,6 +77,20 @@ func TestLibrary(t *testing.T) {
 		assert.Zero(t, testing.AllocsPerRun(100, func() { digits.Direct(2, 3, 4); digits.Hot(true, 2, 3, 4) }))
 	})
 
+	t.Run("a poll ends with a result or its last retry", func(t *testing.T) {
+		memory := Alloc(4)
+		defer Free(memory)
+		calls := At[int32](memory)
+		for _, run := range []func(*Poll){(*Poll).Hot, (*Poll).Direct} {
+			for _, c := range []struct{ retries, calls, result int32 }{{0, 1, again}, {1, 2, again}, {2, 3, 0x45}, {9, 3, 0x45}} {
+				*calls = 0
+				poll := Poll{Func: lookup(t, lib, "busy"), Args: [...]uintptr{memory, 3, 4, 5}, Retries: int(c.retries)}
+				run(&poll)
+				assert.Equal(t, []int32{c.calls, c.result}, []int32{*calls, int32(poll.Result)})
+			}
+		}
+	})
+
 	t.Run("hot calls survive collections and the profiler", func(t *testing.T) {
 		if pprof.StartCPUProfile(io.Discard) == nil {
 			defer pprof.StopCPUProfile()

@@ -13,11 +13,12 @@ func (l *loan) Complete(err error) {
 // Borrows reports whether [Peer.Post] would send a body of n bytes with no copy, which
 // [Peer.Try] never does. Locked.
 func (p *Peer) Borrows(h Header, n int) bool {
-	return n >= ShortestLoan && p.borrows(h, n)
+	return p.borrower != nil && p.borrows(h, n)
 }
 
+//go:noinline
 func (p *Peer) borrows(h Header, n int) bool {
-	return p.borrower != nil && p.frames.head == nil && p.borrower.Borrows(h, n)
+	return n >= ShortestLoan && p.frames.head == nil && p.borrower.Borrows(h, n)
 }
 
 func (p *Peer) lend(f *Frame) bool {

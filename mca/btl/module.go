@@ -137,7 +137,7 @@ type Writer interface {
 }
 
 // ShortestLoan is the shortest body that a [Borrower] is offered.
-const ShortestLoan = 4 << 10
+const ShortestLoan = 1 << 10
 
 // Borrower is an [Express] link that can at times use the caller's memory for a frame.
 //

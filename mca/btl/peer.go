@@ -8,11 +8,12 @@ import (
 
 // Peer is a rank as this one sees it.
 type Peer struct {
-	express Express
-	out     Express // the same, or noLink while frames wait
-	credit  int     // bytes that the peer will still hold unmatched for us
-	owed    int     // bytes that we have let go of and not yet said so, less a batch
-	polls   int     // for Expect
+	express  Express
+	out      Express // the same, or noLink while frames wait
+	borrower Borrower
+	credit   int // bytes that the peer will still hold unmatched for us
+	owed     int // bytes that we have let go of and not yet said so, less a batch
+	polls    int // for Expect
 	// allowance is how many more messages may be as long as limits.Stretch. The
 	// next goes as an offer, which the peer times.
 	allowance int
@@ -22,22 +23,21 @@ type Peer struct {
 	e         *Endpoint
 	rank      int
 
-	port     *port
-	host     int
-	err      error // why it is gone
-	cause    error // reported, and yet to be acted on
-	busy     bool  // it is in e.busy
-	watched  bool
-	tasks    list[task, *task] // parts of large transfers
-	waiting  list[queuedOp, *queuedOp]
-	seated   Completion // of the frame that is arriving in the place from an usher
-	lent     loan
-	borrower Borrower
-	copier   Copier
-	leaver   Leaver
-	rdma     RDMA
-	chooser  chooser
-	writer   memcopy.Writer // for its memory from Alloc
+	port    *port
+	host    int
+	err     error // why it is gone
+	cause   error // reported, and yet to be acted on
+	busy    bool  // it is in e.busy
+	watched bool
+	tasks   list[task, *task] // parts of large transfers
+	waiting list[queuedOp, *queuedOp]
+	seated  Completion // of the frame that is arriving in the place from an usher
+	lent    loan
+	copier  Copier
+	leaver  Leaver
+	rdma    RDMA
+	chooser chooser
+	writer  memcopy.Writer // for its memory from Alloc
 
 	leads     bool      // the peer likes the start of a message to follow its offer
 	latest    uint64    // its last offer, unless a piece of that one's lead was dropped

@@ -1,4 +1,5 @@
 /* A library that takes signals as it loads, as some network libraries do. */
+#include <errno.h>
 #include <signal.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -23,6 +24,11 @@ uint64_t digits(long n, long a, long b, long c, long d, long e, long f, long g,
 
 /* misalignment is zero if the caller kept the stack aligned. */
 uintptr_t misalignment(void) { return (uintptr_t)__builtin_frame_address(0) % 16; }
+
+/* busy counts its calls, and returns -EAGAIN until the one numbered ready. */
+int busy(int *calls, long ready, long a, long b) {
+    return ++*calls < ready ? -EAGAIN : 16 * a + b + (uintptr_t)__builtin_frame_address(0) % 16;
+}
 
 void store(int *p, int v) { *p = v; }
 

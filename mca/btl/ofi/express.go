@@ -24,17 +24,17 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	return ok
 }
 
-// putAlone sends a short frame as a packet of its own, past the line.
+// putAlone sends a frame as a packet of its own, past the line.
 func (l *link) putAlone(h btl.Header, body []byte) bool {
 	m, n := l.m, overhead+padded(len(body))
-	if len(body) >= btl.ShortestLoan || !l.hasPacket() || !l.hasSlot() {
+	if !l.hasPacket() || !l.hasSlot() {
 		return false
 	}
 	p := m.free[len(m.free)-1]
 	bytes := p.bytes[:n]
 	l.head(l.seq).put(bytes)
 	putFrame(bytes[headSize:], frameUser, h, len(body))
-	copy(bytes[overhead:], body)
+	memcopy.Copy(bytes[overhead:], body)
 	switch {
 	case n <= m.info.Tx.InjectSize:
 		if !l.accepted(l.ep.Inject(bytes, l.dest)) {
@@ -45,6 +45,7 @@ func (l *link) putAlone(h btl.Header, body []byte) bool {
 	default:
 		l.takePacket().used = n
 	}
+	l.noteSaid(h, len(body))
 	l.sentAlone(len(body))
 	return true
 }
@@ -87,7 +88,7 @@ func (l *link) Expect(want btl.Header, dst []byte, polls int, _ bool) int {
 		return -1
 	}
 	n := memcopy.Copy(dst, body)
-	l.remember(h, n)
+	l.noteHeard(h, n)
 	m.pass(rest)
 	return n
 }

@@ -115,9 +115,7 @@ func (l *link) commit(kind frameKind, h btl.Header, more bool) {
 	p := l.waiting[len(l.waiting)-1]
 	putFrame(p.bytes[p.used:], kind, h, l.claimed)
 	p.used += frameSize + padded(l.claimed)
-	if l.claimed >= btl.ShortestLoan && l.onLane() {
-		l.lane.said[slotOf(h)] = memo{h, l.claimed}
-	}
+	l.noteSaid(h, l.claimed)
 	if kind < frameAsk {
 		l.needed = l.seq
 	}

@@ -36,8 +36,8 @@ type loans struct {
 	withheld bool   // it is in module.withheld
 }
 
-// A memo is the last long frame of a slot. Its length is the guess for the next, and is
-// zero after a wrong guess.
+// A memo is the last long frame of a slot. At the receiver its length is that of the last
+// loan, and so the guess for the next. It is zero after a wrong guess.
 type memo struct {
 	header btl.Header
 	length int
@@ -58,10 +58,17 @@ func loanTag(seq uint32, h btl.Header, n int) uint64 {
 	return uint64(seq)<<32 | uint64(n)<<8 | slotOf(h)
 }
 
-// remember notes a frame that is being delivered.
-func (l *link) remember(h btl.Header, n int) {
+// noteSaid notes a frame that has been put in a packet.
+func (l *link) noteSaid(h btl.Header, n int) {
+	if n >= btl.ShortestLoan && l.onLane() {
+		l.lane.said[slotOf(h)] = memo{h, n}
+	}
+}
+
+// noteHeard notes one that is being delivered.
+func (l *link) noteHeard(h btl.Header, n int) {
 	if n >= btl.ShortestLoan && l.lane != nil {
-		l.lane.heard[slotOf(h)] = memo{h, n}
+		l.lane.heard[slotOf(h)].header = h
 	}
 }
 
@@ -88,6 +95,7 @@ func (l *link) Borrow(h btl.Header, body []byte, done btl.Completion) bool {
 		m.unread = m.unread[1:]
 		n.returned(c)
 	}
+	l.burst = m.reads + 1
 	return true
 }
 
@@ -110,7 +118,9 @@ func (n *lane) headOf(c *fabric.Completion) head {
 // asPacket completes a loan that has landed in an inbox, behind room for the rest.
 func (n *lane) asPacket(c *fabric.Completion, inbox []byte) []byte {
 	n.headOf(c).put(inbox)
-	putFrame(inbox[headSize:], frameUser, n.heard[c.Tag%uint64(len(n.heard))].header, len(c.Buf))
+	last := &n.heard[c.Tag%uint64(len(n.heard))]
+	last.length = len(c.Buf)
+	putFrame(inbox[headSize:], frameUser, last.header, last.length)
 	return inbox[:overhead+padded(len(c.Buf))]
 }
 

@@ -149,7 +149,7 @@ func (m *module) deliver() (more bool) {
 		case body == nil:
 			l.fail(errDamaged)
 		case kind == frameUser:
-			l.remember(h, len(body))
+			l.noteHeard(h, len(body))
 			more = m.sink.Deliver(l.rank, h, body)
 		case kind == frameNotify:
 			m.sink.Notified(h.A)
