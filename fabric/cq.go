@@ -109,7 +109,9 @@ func (q *CQ) Signal() error {
 func (q *CQ) read(op *op, out []Completion, retries int) (n int, err error) {
 	f := q.fab
 	f.mu.Lock()
-	poll := dl.Poll{Func: q.function(op), Args: [...]uintptr{q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources}, Retries: retries}
+	var poll dl.Poll // A literal would be built and then copied.
+	poll.Func, poll.Retries = q.function(op), retries
+	poll.Args[0], poll.Args[1], poll.Args[2], poll.Args[3] = q.fid, q.entries, uintptr(min(len(out), maxBatch)), q.sources
 	switch {
 	case poll.Func == 0:
 		err = q.missing(op)

@@ -56,7 +56,8 @@ func (e *Endpoint) SendData(buf []byte, data uint64, dest Addr, id uint64) error
 func (e *Endpoint) Inject(buf []byte, dest Addr) error {
 	f := e.fab
 	f.mu.Lock()
-	if fn := e.usual(opInject, &e.tx, e.txFlags); fn != 0 && uint(len(buf)-1) < uint(e.info.Tx.InjectSize) && (e.av == nil || e.av.has(dest)) {
+	if fn := e.function(opInject); fn != 0 && e.usual(opInject, &e.tx, e.txFlags) &&
+		uint(len(buf)-1) < uint(e.info.Tx.InjectSize) && (e.av == nil || e.av.has(dest)) {
 		f.posting.keep = buf
 		_, err := e.status(opInject, fn.Hot(f.brief, e.fid, baseOf(buf), uintptr(len(buf)), uintptr(dest)))
 		f.posting.keep = nil

@@ -1,17 +1,11 @@
 package fabric
 
-import "github.com/gomca/gomca/internal/dl"
-
 // unusual are the default flags that a posting has to look at.
 const unusual = flagTrigger | FlagInject | FlagMulticast | FlagPeek | FlagClaim
 
-// usual returns the function for an operation on one side of the endpoint, or zero if
-// a posting must look closer.
-func (e *Endpoint) usual(op *op, side *side, flags Flags) dl.Func {
-	if e.enabled && e.info.Caps&op.needs != 0 && side.usable && flags&unusual == 0 {
-		return e.function(op)
-	}
-	return 0
+// usual reports whether one side of the endpoint can do an operation with no closer look.
+func (e *Endpoint) usual(op *op, side *side, flags Flags) bool {
+	return e.enabled && e.info.Caps&op.needs != 0 && side.usable && flags&unusual == 0
 }
 
 // single posts an operation whose C function takes one buffer, one to three more
@@ -25,26 +19,21 @@ func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint6
 	if access == AccessRecv {
 		k, side, flags = receive, &path.rx, e.rxFlags
 	}
-	var s *slot
-	fn := e.usual(op, side, flags)
-	if fn != 0 && side.reports && !side.selective && !e.mrLocal && uint64(len(buf)-1) < path.info.Endpoint.MaxMsgSize &&
-		(k == receive && peer == AddrAny || path.av == nil || path.av.has(peer)) {
-		s = f.slots.take()
-	}
-	if s == nil {
+	fn, last := e.function(op), len(f.slots.unused)-1
+	if fn == 0 || last < 0 || !e.usual(op, side, flags) || !side.reports || side.selective || e.mrLocal ||
+		uint64(len(buf)-1) >= path.info.Endpoint.MaxMsgSize || (k != receive || peer != AddrAny) && path.av != nil && !path.av.has(peer) {
 		f.mu.Unlock()
-		p := e.begin(op, k, peer, nil, id)
-		addr, size, desc := p.only(buf, access)
-		a, b, c := tail(more, p.context)
-		args := [...]uintptr{e.fid, addr, size, desc, more[0], a, b, c}
-		return p.post(args[:5+len(more)]...)
+		return e.begin(op, k, peer, nil, id).postSingle(access, buf, more)
 	}
+	s := f.slots.unused[last]
+	f.slots.unused = f.slots.unused[:last]
 	s.op, s.id, s.flags, s.pin, s.path, s.state = op, id, flags, &buf[0], path, posted
 	if k == receive {
 		s.buf = buf
 	}
-	a, b, c := tail(more, s.context)
-	args := [...]uintptr{e.fid, baseOf(buf), uintptr(len(buf)), 0, more[0], a, b, c}
+	var args [8]uintptr // A literal would be built and then copied, and the copy waits for the stores.
+	args[0], args[1], args[2], args[4] = e.fid, baseOf(buf), uintptr(len(buf)), more[0]
+	args[5], args[6], args[7] = tail(more, s.context)
 	var err error
 	if result := fn.Hot(f.brief, args[:5+len(more)]...); result != 0 {
 		if _, err = e.status(op, result); err != nil {
@@ -53,6 +42,13 @@ func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint6
 	}
 	f.mu.Unlock()
 	return err
+}
+
+func (p *posting) postSingle(access Access, buf []byte, more []uintptr) error {
+	addr, size, desc := p.only(buf, access)
+	a, b, c := tail(more, p.context)
+	args := [...]uintptr{p.ep.fid, addr, size, desc, more[0], a, b, c}
+	return p.post(args[:5+len(more)]...)
 }
 
 // tail puts the context behind the arguments that follow the first.
