@@ -36,7 +36,7 @@ var (
 	library  = flag.String("library", "", "path of libfabric.so.1; by default the system's")
 	provider = flag.String("provider", "tcp;ofi_rxm", "provider for pingpong and stream; with libfabric 2, also tcp")
 	rounds   = flag.Int("rounds", 5, "turns of each contender")
-	sizes    = flag.String("sizes", "8,256,4096,16384,65536,262144,1048576", "bytes in the messages of pingpong")
+	sizes    = flag.String("sizes", "8,256,3000,8192,16384,50000,100000,1048576", "bytes in the messages of pingpong")
 )
 
 func must[T any](v T, err error) T {
