@@ -15,7 +15,7 @@ func floatLane[F Real]() int {
 }
 
 func sumFloats[F float](dst, a, b []F) {
-	for i := vectorize(opSum+floatLane[F](), dst, a, b); i < len(dst); i++ {
+	for i := range dst {
 		dst[i] = settle(a[i]+b[i], a[i], b[i])
 	}
 }

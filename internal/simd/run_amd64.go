@@ -11,20 +11,19 @@ var (
 	useAVX2   = cpu.X86.HasAVX2
 )
 
-// run applies a kernel to the whole vectors within n bytes, of which there is at
-// least one. It returns the bytes done, which is 0 if there is no such kernel.
-func run(kernel int, dst, a, b unsafe.Pointer, n int) int {
+// run applies a kernel to n bytes, at least the shortest, unless there is no such kernel.
+func run(kernel int, dst, a, b unsafe.Pointer, n int) bool {
 	switch {
 	case useAVX512:
 		return runAVX512(kernel, dst, a, b, n)
 	case useAVX2:
 		return runAVX2(kernel, dst, a, b, n)
 	}
-	return 0
+	return false
 }
 
 //go:noescape
-func runAVX512(kernel int, dst, a, b unsafe.Pointer, n int) int
+func runAVX512(kernel int, dst, a, b unsafe.Pointer, n int) bool
 
 //go:noescape
-func runAVX2(kernel int, dst, a, b unsafe.Pointer, n int) int
+func runAVX2(kernel int, dst, a, b unsafe.Pointer, n int) bool

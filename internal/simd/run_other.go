@@ -4,4 +4,4 @@ package simd
 
 import "unsafe"
 
-func run(int, unsafe.Pointer, unsafe.Pointer, unsafe.Pointer, int) int { return 0 }
+func run(int, unsafe.Pointer, unsafe.Pointer, unsafe.Pointer, int) bool { return false }

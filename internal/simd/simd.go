@@ -43,15 +43,13 @@ const (
 	laneUnsigned = 16
 )
 
-// vectorize does as many of the first elements as a kernel can, and returns how
-// many that is.
+// vectorize returns how many elements a kernel has done, which is all or none.
 func vectorize[T any](kernel int, dst, a, b []T) int {
-	size := int(unsafe.Sizeof(dst[0]))
-	if len(dst)*size < shortest {
-		return 0
+	if n := len(dst) * int(unsafe.Sizeof(dst[0])); n >= shortest &&
+		run(kernel, unsafe.Pointer(&dst[0]), unsafe.Pointer(&a[:len(dst):len(a)][0]), unsafe.Pointer(&b[:len(dst):len(b)][0]), n) {
+		return len(dst)
 	}
-	_, _ = a[len(dst)-1], b[len(dst)-1]
-	return run(kernel, unsafe.Pointer(&dst[0]), unsafe.Pointer(&a[0]), unsafe.Pointer(&b[0]), len(dst)*size) / size
+	return 0
 }
 
 // shortest is the least number of bytes that is worth a kernel.
@@ -71,30 +69,35 @@ func as[U, T any](s []T) []U {
 
 // Sum adds.
 func Sum[T Number](dst, a, b []T) {
-	if len(dst)*int(unsafe.Sizeof(dst[0])) >= shortest {
-		sum(dst, a, b)
+	if len(dst)*int(unsafe.Sizeof(dst[0])) >= shortest && vectorize(opSum+sumLane[T](), dst, a, b) > 0 {
 		return
 	}
-	for i := range dst { // A few elements are not worth the look at their type.
+	for i := range dst {
 		x := a[i] + b[i]
 		if x != x { //nolint:gocritic // the test for a NaN
-			sum(dst[i:], a[i:], b[i:])
+			sumWithNaNs(dst[i:], a[i:], b[i:])
 			return
 		}
 		dst[i] = x
 	}
 }
 
-func sum[T Number](dst, a, b []T) {
-	switch kindOf[T]() {
-	case reflect.Float64, reflect.Complex128:
-		sumFloats(as[float64](dst), as[float64](a), as[float64](b))
-	case reflect.Float32, reflect.Complex64:
+// sumLane is worked out by the compiler. The first half of a float64 1 is zero.
+func sumLane[T Number]() int {
+	switch one := T(1); {
+	case one/2 == 0:
+		return int(unsafe.Sizeof(one))
+	case *(*uint32)(unsafe.Pointer(&one)) != 0:
+		return laneFloat32
+	}
+	return laneFloat64
+}
+
+func sumWithNaNs[T Number](dst, a, b []T) {
+	if sumLane[T]() == laneFloat32 {
 		sumFloats(as[float32](dst), as[float32](a), as[float32](b))
-	default:
-		for i := vectorize(opSum+sizeOf[T](), dst, a, b); i < len(dst); i++ {
-			dst[i] = a[i] + b[i]
-		}
+	} else {
+		sumFloats(as[float64](dst), as[float64](a), as[float64](b))
 	}
 }
 
