@@ -15,7 +15,23 @@ func Both(dst, theirs, ownDst, own []byte) {
 	copy(ownDst[at:], own[at:])
 }
 
-// moveBoth takes a whole number of lines.
+// Trade is [Both] that leaves next, which is no longer, at the start of theirs. Each line
+// is overwritten as soon as it has come, which costs next to nothing.
+func Trade(dst, theirs, ownDst, own, next []byte) {
+	at := 0
+	for end := len(next) &^ (line - 1); at < end && cpu.X86.HasAVX2; {
+		n := min(end-at, step)
+		tradeLines(&dst[at:][:n][0], &theirs[at:][:n][0], &ownDst[at:][:n][0], &own[at:][:n][0], &next[at], n)
+		at += n
+	}
+	Both(dst[at:], theirs[at:], ownDst[at:], own[at:])
+	Copy(theirs[at:], next[at:])
+}
+
+//go:noescape
+func tradeLines(dst, theirs, ownDst, own, next *byte, n int)
+
+// moveBoth takes, as tradeLines does, a whole number of lines.
 //
 //go:noescape
 func moveBoth(dst, theirs, ownDst, own *byte, n int)

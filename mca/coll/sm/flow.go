@@ -30,6 +30,9 @@ type flow struct {
 	folds, gathers bool
 	dst            []byte
 	into           coll.Blocks
+
+	// refilled says that the next piece to post is in its room already.
+	refilled bool
 }
 
 // plan returns false if the ranks do not all know the length of every block.
@@ -155,7 +158,9 @@ func (f *flow) run(ctx context.Context, b *board) error {
 			if err := b.claim(ctx, &s); err != nil {
 				return err
 			}
-			f.fill(b, &s, at, size)
+			if !f.refilled {
+				f.fill(b, &s, at, size)
+			}
 			b.post(&s)
 			b.wake()
 		}
@@ -235,7 +240,8 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 	return nil
 }
 
-// drainPair copies the rank's own piece along with the other's.
+// drainPair copies the rank's own piece along with the other's. If both post, the cell
+// that it reads is the one that it fills next, so it does that in the same pass.
 func (f *flow) drainPair(ctx context.Context, b *board, s *step, at, size int) error {
 	other := 1 - b.me
 	if err := b.await(ctx, s, other); err != nil {
@@ -243,9 +249,17 @@ func (f *flow) drainPair(ctx context.Context, b *board, s *step, at, size int) e
 	}
 	dst, ownDst := coll.Piece(f.into.At(other), at, size), coll.Piece(f.into.At(b.me), at, size)
 	theirs, own := b.room(s, other)[:len(dst)], f.from(b, s, b.me, at, size, len(ownDst))
-	if len(own) == len(dst) && !coll.Same(ownDst, own) {
+	out := f.whole
+	if f.lanes {
+		out = f.src.At(other)
+	}
+	next, abreast := coll.Piece(out, at+2*size, size), len(own) == len(dst) && !coll.Same(ownDst, own)
+	switch f.refilled = abreast && f.mutual && len(next) > 0; {
+	case f.refilled:
+		memcopy.Trade(dst, theirs, ownDst, own, next)
+	case abreast:
 		memcopy.Both(dst, theirs, ownDst, own)
-	} else {
+	default:
 		memcopy.Copy(dst, theirs)
 		coll.Copy(ownDst, own)
 	}
