@@ -33,8 +33,8 @@ const (
 	Inline = 32
 	// eagerly is the longest body whose lines are worth fetching on a guess.
 	eagerly = 512
-	// longest is what a slot's length field can say.
-	longest = 32 << 10
+	// longest is what a slot's length field can say, in whole pages.
+	longest = 60 << 10
 )
 
 // Header is the fixed part of a frame.
@@ -111,7 +111,7 @@ func newView(mem []byte, s Shape) view {
 	}
 	// The consumer's read-ahead takes lines from under a producer that is writing
 	// the next body in the same page. A large ring can afford to prevent that.
-	if s.Data >= 8*longest {
+	if s.Data >= 4*longest {
 		v.apart = eagerly
 	}
 	return v

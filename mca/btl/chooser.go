@@ -53,14 +53,11 @@ var rivals = [sharings][2]rival{
 	bothShared:   {{bySender, 1, 0}, {byHalves, 1.3, 0}},
 }
 
-// longestLap is how many bytes may pass before a ring comes round to lines that are in
-// the cache.
-const longestLap = 1 << 20
-
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
 	mode    string
+	lap     int // bytes that pass before the ring comes round to lines in the cache
 	races   [sharings]*[64]contest.Contest // for the sizes that share a power of two
 	lastEnd time.Duration
 }
@@ -88,7 +85,7 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
 	if rivals[s][0].share == byRing {
-		b.race.WarmUp[0] = longestLap >> (bits.Len(uint(n)) - 1)
+		b.race.WarmUp[0] = c.lap >> (bits.Len(uint(n)) - 1)
 	}
 	now := contest.Now()
 	b.way = b.race.Pick(now)

@@ -102,11 +102,14 @@ type Limits struct {
 	// for it. It is at most MaxBody.
 	Eager int
 	// Stretch, if more than Eager, takes its place while frames measure faster
-	// than a [Copier]. It is at most MaxBody.
+	// than a [Copier]. It is at most MaxBody. Only ranks that share cores go beyond
+	// Fragment, since they could not overlap the copying of pieces.
 	Stretch int
 	// Fragment is the best size for the pieces of a longer message. It is at
 	// most MaxBody.
 	Fragment int
+	// Lap is how many bytes of frames the link holds, if they pass through memory.
+	Lap int
 	// Memory is set if frames pass through memory that the two ranks share. To
 	// poll the module then costs no system call, and the peer can map what
 	// [Endpoint.Alloc] returns.

@@ -194,6 +194,9 @@ func (o *opener) start(context.Context) (err error) {
 		p := &e.peers[rank]
 		served[p.port] = append(served[p.port], rank)
 		p.limits, p.credit, p.chooser.mode = p.link.Limits(), credit, o.settings.large.Get()
+		if p.chooser.lap = p.limits.Lap; !e.Yields() {
+			p.limits.Stretch = min(p.limits.Stretch, p.limits.Fragment)
+		}
 		if p.express, _ = p.link.(Express); p.express == nil {
 			p.express = &plainLink{Link: p.link, e: e}
 		}

@@ -173,6 +173,8 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	var share share
 	var hints hint
 	switch mapped := p.resolve(ticket.remote.Address, n) != nil; {
+	case p.e.Yields() && p.chooser.mode == copyMeasured && !mapped && n <= p.limits.Lap/2:
+		share, hints = byRing, ringIsBest // The sender can write it all in one turn on a core.
 	case p.e.Yields() && (mapped || p.copier != nil && p.chooser.mode != copyRing):
 		share = byReceiver // The sender may not run for a long time.
 	case mapped && exposed:

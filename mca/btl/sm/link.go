@@ -17,6 +17,8 @@ const (
 	// moveAfter is how many frames a sender puts in the inbox before it asks for a
 	// ring. Those of wire-up and of one all-to-all stay below it.
 	moveAfter = 16
+	// fragment keeps the writer and the reader of a long message in their own caches.
+	fragment = 32 << 10
 	// suspectAfter is how many naps one holder of an inbox may outlast unwatched.
 	suspectAfter = 100
 )
@@ -57,7 +59,7 @@ func (l *link) useRing(i int) {
 
 func (l *link) Limits() btl.Limits {
 	eager := l.m.component.eagerLimit
-	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: l.most, Memory: true}
+	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: min(l.most, fragment), Lap: l.m.layout.shape.Data, Memory: true}
 	if !eager.IsSet() {
 		limits.Stretch = l.most
 	}
