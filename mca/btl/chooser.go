@@ -57,7 +57,7 @@ var rivals = [sharings][2]rival{
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
 	mode    string
-	lap     int // bytes that pass before the ring comes round to lines in the cache
+	lap     int                            // bytes that pass before the ring comes round to lines in the cache
 	races   [sharings]*[64]contest.Contest // for the sizes that share a power of two
 	lastEnd time.Duration
 }

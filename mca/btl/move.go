@@ -29,16 +29,23 @@ func (p *pace) shouldMove(took time.Duration) bool {
 	return true
 }
 
+// Core returns the CPU that the caller runs on, or -1 if the kernel will not say.
+func Core() int {
+	cpu := int32(-1)
+	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
+	return int(cpu)
+}
+
 // leaveCore moves this thread to another of its cores, if it has any. It stays unbound.
 func leaveCore() (moved bool) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed unix.CPUSet
-	var here uint32
-	if _, _, errno := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&here)), 0, 0); errno != 0 || unix.SchedGetaffinity(0, &allowed) != nil {
+	here := Core()
+	if here < 0 || unix.SchedGetaffinity(0, &allowed) != nil {
 		return false
 	}
 	others := allowed
-	others.Clear(int(here))
+	others.Clear(here)
 	return unix.SchedSetaffinity(0, &others) == nil && unix.SchedSetaffinity(0, &allowed) == nil
 }

@@ -39,6 +39,7 @@ type board struct {
 	fence    order.Fence
 	waiters  []atomic.Uint64 // a bit for each rank that waits for this one
 	writer   memcopy.Writer
+	company
 
 	goal    goal
 	reached func() bool // goal.reached, bound once
@@ -48,6 +49,7 @@ type board struct {
 func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
 	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: crowded}
 	b.doneAt, b.waiters = b.controlAt(b.me)+doneAt, wordsAt(mem, b.controlAt(b.me)+waitersAt, b.waiterWords)
+	b.cores = wordsAt(mem, b.coresAt, b.ranks)
 	b.reached = b.goal.reached
 	if b.ranks == 2 {
 		b.decks = new([2]deck)

@@ -71,7 +71,7 @@ func (b *board) awaitCrowd(ctx context.Context, s *step) error {
 		}
 		return true
 	}
-	if b.flush(); complete() {
+	if b.flush(); complete() || b.lastOnCore(s) && spin(complete) {
 		bellOf(b.mem).ring()
 	} else if !b.yieldUntil(complete) && b.ep.Yields() {
 		bellOf(b.mem).nap(complete)
