@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // firstSize is the first allocation of a buffer: enough for most records.
@@ -31,13 +32,25 @@ func (b *Buffer) grow(n int) bool {
 		return false
 	}
 	if len(b.data) == 0 {
-		b.data = append(make([]byte, 0, max(firstSize, headerSize+n)), magic, Version)
+		b.data = append(allocate(headerSize+n), magic, Version)
 		b.off = headerSize
 	} else if n > cap(b.data)-len(b.data) {
 		b.data, b.shared = slices.Grow(b.data, max(n, len(b.data)/2)), false
 	}
 	b.packEnd = len(b.data) + min(cap(b.data)-len(b.data), b.room())
 	return true
+}
+
+// allocate returns room for a new message of at least n bytes. One that starts with a
+// long item is placed so that its values start a cache line, where they copy faster.
+func allocate(n int) []byte {
+	if n <= 4*firstSize {
+		return make([]byte, 0, max(firstSize, n))
+	}
+	const line, values = 64, headerSize + 3
+	room := make([]byte, n+line)
+	skip := -(uintptr(unsafe.Pointer(&room[0])) + values) % line
+	return room[skip:skip]
 }
 
 func (b *Buffer) failNoRoom(n int) {
