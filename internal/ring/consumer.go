@@ -47,16 +47,17 @@ const nearPolls = 6
 // cross one after the other.
 func (c *Consumer) await(n, polls int) bool {
 	for poll := range polls {
-		if n > Inline && n <= eagerly {
-			offset, _ := c.span(c.at.data, n)
-			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
-		}
 		// An answer that takes this long comes from afar, where each look that is
 		// too early costs more than the wait for the next.
 		if order.Pause(); poll >= nearPolls {
 			order.Pause()
 		}
-		if c.Ready() {
+		ready := c.Ready()
+		if n > Inline && n <= eagerly {
+			offset, _ := c.span(c.at.data, n)
+			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
+		}
+		if ready {
 			return true
 		}
 	}
