@@ -170,9 +170,8 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if in == nil {
 		return -1
 	}
-	if l.unprepared > 0 && polls > 0 && !in.Ready() {
-		l.out.PrepareLong(l.unprepared)
-		l.unprepared = 0
+	if (l.unprepared > 0 || len(dst) >= memcopy.LeastWarmed) && polls > 0 && !in.Ready() {
+		l.useWait(dst)
 	}
 	body := in.Expect(ring.Header(h), len(dst), polls)
 	if body == nil {
@@ -190,6 +189,14 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		l.Nudge()
 	}
 	return len(body)
+}
+
+// useWait fetches, while there is nothing else to do, the lines of the next frame to be
+// sent and those of a short destination, which may well be cold.
+func (l *link) useWait(dst []byte) {
+	l.out.PrepareLong(l.unprepared)
+	l.unprepared = 0
+	memcopy.Warm(dst)
 }
 
 // Nudge wakes the peer if it sleeps.

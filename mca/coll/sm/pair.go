@@ -54,6 +54,8 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	*mine, *theirs = cell{at: from}, cell{at, b.position}
 	if own != nil {
 		copy(ownInto, own)
+	} else {
+		memcopy.Warm(into[:n])
 	}
 	order.Pause() // To look too soon takes the line from a rank that is about to write it.
 	if err := b.wait(ctx, 1-me, goal{wordAt(b.mem, from), stamp, 1}); err != nil {
@@ -116,6 +118,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	d.put(me, cell{at: c.at})
 	coll.Copy(ownInto, own)
 	if posted := (goal{wordAt(b.mem, c.at), stamp, 1}); !posted.reached() {
+		memcopy.Warm(into[:min(n, len(into))])
 		if err := b.wait(ctx, writer, posted); err != nil {
 			return err
 		}
