@@ -54,20 +54,7 @@ func (e *Endpoint) SendData(buf []byte, data uint64, dest Addr, id uint64) error
 // Inject sends up to [TxAttr.InjectSize] bytes (fi_inject). The buffer is free at
 // once, needs no registration, and no completion follows.
 func (e *Endpoint) Inject(buf []byte, dest Addr) error {
-	f := e.fab
-	f.mu.Lock()
-	if fn := e.function(opInject); fn != 0 && e.usual(opInject, &e.tx, e.txFlags) &&
-		uint(len(buf)-1) < uint(e.info.Tx.InjectSize) && (e.av == nil || e.av.has(dest)) {
-		f.posting.keep = buf
-		_, err := e.status(opInject, fn.Hot(f.brief, e.fid, baseOf(buf), uintptr(len(buf)), uintptr(dest)))
-		f.posting.keep = nil
-		f.mu.Unlock()
-		return err
-	}
-	f.mu.Unlock()
-	p := e.inject(opInject, dest)
-	addr, size, _ := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, uintptr(dest))
+	return e.injectSingle(opInject, buf, dest, 0)
 }
 
 // InjectData is Inject with data for the receiver's completion (fi_injectdata).

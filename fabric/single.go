@@ -69,3 +69,21 @@ func (e *Endpoint) withData(op *op, buf []byte, peer Addr, id uint64, more ...ui
 	}
 	return e.single(op, AccessSend, buf, peer, id, more...)
 }
+
+// injectSingle is single for an injection. A function that takes no tag ignores it.
+func (e *Endpoint) injectSingle(op *op, buf []byte, dest Addr, tag uint64) error {
+	f := e.fab
+	f.mu.Lock()
+	if fn := e.function(op); fn != 0 && e.usual(op, &e.tx, e.txFlags) &&
+		uint(len(buf)-1) < uint(e.info.Tx.InjectSize) && (e.av == nil || e.av.has(dest)) {
+		f.posting.keep = buf
+		_, err := e.status(op, fn.Hot(f.brief, e.fid, baseOf(buf), uintptr(len(buf)), uintptr(dest), uintptr(tag)))
+		f.posting.keep = nil
+		f.mu.Unlock()
+		return err
+	}
+	f.mu.Unlock()
+	p := e.inject(op, dest)
+	addr, size, _ := p.only(buf, AccessSend)
+	return p.post(e.fid, addr, size, uintptr(dest), uintptr(tag))
+}

@@ -51,9 +51,7 @@ func (e *Endpoint) TaggedSendData(buf []byte, data uint64, dest Addr, tag, id ui
 
 // TaggedInject is [Endpoint.Inject] with a tag (fi_tinject).
 func (e *Endpoint) TaggedInject(buf []byte, dest Addr, tag uint64) error {
-	p := e.inject(opTInject, dest)
-	addr, size, _ := p.only(buf, AccessSend)
-	return p.post(e.fid, addr, size, uintptr(dest), uintptr(tag))
+	return e.injectSingle(opTInject, buf, dest, tag)
 }
 
 // TaggedInjectData is TaggedInject with data for the receiver's completion

@@ -72,7 +72,7 @@ static double distance(void) {
 static void sample(int driver, const struct operation *op, long bytes, int flags, long iterations) {
   block = bytes;
   lay(flags, count(op->send), count(op->recv), op->floats);
-  long warm_up = iterations / 4 + 2;
+  long warm_up = iterations + 2;
   seek(turn + warm_up + iterations);
   for (int k = 0; k < count(op->send); k++) fill(pattern_of(rank, k), src + k * block, block);
   if (op->open) op->open();

@@ -75,7 +75,7 @@ func (r *runner) sample(ctx context.Context, req trial.Request) (s trial.Sample,
 	if err != nil {
 		return s, err
 	}
-	warmUp := req.Iterations/4 + 2
+	warmUp := req.Iterations + 2
 	r.seed = req.Seed
 	r.seek(r.turn + warmUp + req.Iterations)
 	for k := range op.send.count(r) {

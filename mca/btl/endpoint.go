@@ -213,8 +213,8 @@ func (e *Endpoint) Close(ctx context.Context) error {
 		if p.leaver != nil {
 			p.leaver.Leave()
 		}
-		if p.rdma != nil && reading {
-			p.port.Drop(rank) // It takes back the reads, whose buffers are about to be free.
+		if p.rdma != nil && reading || p.borrower != nil && p.borrower.Holds() {
+			p.port.Drop(rank) // It takes back the buffers, which are about to be free.
 		}
 		p.end(ErrClosed)
 	}

@@ -153,6 +153,8 @@ type Borrower interface {
 	// Borrow may follow Borrows. It is Put, but keeps body until it calls done, which
 	// must not depend on the peer's progress.
 	Borrow(h Header, body []byte, done Completion) bool
+	// Holds reports whether it has any of the caller's memory.
+	Holds() bool
 	// Retract takes back what Expect has kept for a frame with this header, if
 	// anything. It returns false if that frame has begun to arrive.
 	Retract(h Header) bool

@@ -37,10 +37,10 @@ func (l *link) putAlone(h btl.Header, body []byte) bool {
 	memcopy.Copy(bytes[overhead:], body)
 	switch {
 	case n <= m.info.Tx.InjectSize:
-		if !l.accepted(l.ep.Inject(bytes, l.dest)) {
+		if !l.accepted(l.inject(bytes)) {
 			return false
 		}
-	case !l.started(l.ep.Send(bytes, l.dest, p.id)):
+	case !l.started(l.send(bytes, p.id)):
 		return false
 	default:
 		l.takePacket().used = n

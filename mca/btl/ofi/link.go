@@ -22,13 +22,12 @@ const (
 type link struct {
 	m          *module
 	rank       int
-	addr       fabric.Addr      // of the peer's main endpoint
-	ep         *fabric.Endpoint // packets go from here
-	dest       fabric.Addr      // to there
+	addr       fabric.Addr
 	cookie     uint32
 	packetSize int
 	bell       *peerBell
 	lane       *lane
+	onLane     bool // packets go by it
 	longFrames int
 
 	waiting  []*packet    // not posted yet; the last takes more frames
@@ -191,11 +190,11 @@ func (l *link) post(p *packet) bool {
 	l.head(p.seq).put(bytes)
 	// A bare ack may be the last thing before Close, so it needs a completion.
 	if p.used > headSize && p.used <= m.info.Tx.InjectSize {
-		if l.err != nil || !l.accepted(l.ep.Inject(bytes, l.dest)) {
+		if l.err != nil || !l.accepted(l.inject(bytes)) {
 			return false
 		}
 		p.release()
-	} else if !l.hasSlot() || !l.started(l.ep.Send(bytes, l.dest, p.id)) {
+	} else if !l.hasSlot() || !l.started(l.send(bytes, p.id)) {
 		return false
 	}
 	l.posted(len(bytes))

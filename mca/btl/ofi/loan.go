@@ -18,10 +18,8 @@ const (
 // loans lets a long frame cross a lane with no copy at either end.
 //
 // Both ends remember the headers of long frames. One that has such a header again can go
-// as a loan, which is a tagged message of nothing but the body:
-//
-//	tag              seq:32 length:24 slot:8
-//	completion data  ack:32 cookie:32
+// as a loan, which is a message of nothing but the body. Its tag names the header's slot,
+// and its completion data is ack:32 cookie:32.
 //
 // A receiver that expects this very frame books its buffer under that tag. Any other loan
 // lands in an inbox, which must be posted later than the booking.
@@ -55,12 +53,12 @@ func slotOf(h btl.Header) uint64 {
 }
 
 func loanTag(seq uint32, h btl.Header, n int) uint64 {
-	return uint64(seq)<<32 | uint64(n)<<8 | slotOf(h)
+	return uint64(seq)<<32 | uint64(n)<<slotBits | slotOf(h)
 }
 
 // noteSaid notes a frame that has been put in a packet.
 func (l *link) noteSaid(h btl.Header, n int) {
-	if n >= btl.ShortestLoan && l.onLane() {
+	if n >= btl.ShortestLoan && l.onLane {
 		l.lane.said[slotOf(h)] = memo{h, n}
 	}
 }
@@ -74,7 +72,7 @@ func (l *link) noteHeard(h btl.Header, n int) {
 
 // Borrows allows a loan only when no long frame is on its way, so the memos agree when it arrives.
 func (l *link) Borrows(h btl.Header, n int) bool {
-	if !l.onLane() || l.unacked >= btl.ShortestLoan || len(l.waiting) > 0 || !l.hasSlot() {
+	if !l.onLane || l.unacked >= btl.ShortestLoan || len(l.waiting) > 0 || !l.hasSlot() {
 		return false
 	}
 	said := &l.lane.said[slotOf(h)]
@@ -83,7 +81,7 @@ func (l *link) Borrows(h btl.Header, n int) bool {
 
 func (l *link) Borrow(h btl.Header, body []byte, done btl.Completion) bool {
 	n := l.lane
-	if !l.started(n.ep.TaggedSendData(body, uint64(l.expected)<<32|uint64(l.cookie), l.dest, loanTag(l.seq, h, len(body)), n.id)) {
+	if !l.started(n.ep.TaggedSendData(body, uint64(l.expected)<<32|uint64(l.cookie), n.dest, n.theirs|loanTag(l.seq, h, len(body)), n.id)) {
 		return false
 	}
 	n.sent = done
@@ -97,6 +95,10 @@ func (l *link) Borrow(h btl.Header, body []byte, done btl.Completion) bool {
 	}
 	l.burst = m.reads + 1
 	return true
+}
+
+func (l *link) Holds() bool {
+	return l.lane != nil && (l.lane.sent != nil || l.lane.booking.dst != nil)
 }
 
 // returned ends a loan that was sent. One that failed ends with the link.
@@ -137,7 +139,7 @@ func (n *lane) book(h btl.Header, dst []byte) {
 		return
 	}
 	dst, b.id = dst[:last.length], renew(b.id)
-	if n.ep.TaggedRecv(dst, fabric.AddrAny, loanTag(n.link.expected, h, len(dst)), 0, b.id) == nil {
+	if n.ep.TaggedRecv(dst, fabric.AddrAny, n.mine|loanTag(n.link.expected, h, len(dst)), 0, b.id) == nil {
 		b.header, b.dst = h, dst
 	}
 }

@@ -40,6 +40,7 @@ type lenders struct {
 	modules []*ofi.Module
 	handled []int  // frames, by receiver
 	last    []byte // the body that rank 0 was last handed
+	from    int    // and by whom
 	frame   btl.Frame
 	done    outcome
 }
@@ -49,9 +50,9 @@ func newLenders(t *testing.T, n int) *lenders {
 	opts := withLanes(t)
 	l.ranks, l.modules = ofi.Capture(n, func() []*btl.Endpoint {
 		return btltest.Connect(t, n, func(e *btl.Endpoint) {
-			e.Handle(btl.FirstKind, func(_ *btl.Peer, _ btl.Header, body []byte) {
+			e.Handle(btl.FirstKind, func(from *btl.Peer, _ btl.Header, body []byte) {
 				if l.handled[e.Rank()]++; e.Rank() == 0 {
-					l.last = body
+					l.last, l.from = body, from.Rank()
 				}
 			})
 		}, opts...)
@@ -172,6 +173,46 @@ func TestALostPeerCannotReachABooking(t *testing.T) {
 	l.pass(0, 2, nil)
 	assert.Equal(t, filled(0), lost)
 	assert.Equal(t, filled(3), kept)
+}
+
+// The provider keeps the messages that no receive is posted for in lists that all lanes share.
+func TestALoanThatHasWaitedStaysInItsLane(t *testing.T) {
+	l := newLenders(t, 3)
+	spin := func(peer int, dst []byte) {
+		for range 10 {
+			require.Equal(t, -1, l.ranks[0].Peer(peer).Expect(usual, dst, true))
+		}
+	}
+	dst := filled(0)
+	spin(1, l.book(1))
+	spin(2, dst)
+	l.lend(1, filled(2)[1:])
+	spin(2, dst)
+	assert.Equal(t, filled(2)[1:], l.receive())
+	assert.Equal(t, 1, l.from)
+}
+
+func TestBurstsOnManyLanesAllArrive(t *testing.T) {
+	const n = 9
+	l, random := newLenders(t, n), rand.New(rand.NewPCG(1, 2))
+	for round := range 100 {
+		first := 1 + round/50
+		if round == 50 { // What the provider has kept of this rank's goes with its lane.
+			for range 8 {
+				l.send(1, 0, usual, nil)
+			}
+			l.ranks[0].Peer(1).Fail(unix.ETIMEDOUT)
+			l.ranks[0].Poll()
+		}
+		want := l.handled[0]
+		for peer := first; peer < n; peer++ {
+			for range random.IntN(12) {
+				l.send(peer, 0, usual, nil)
+				want++
+			}
+		}
+		l.until(func() bool { return l.handled[0] == want }, 0)
+	}
 }
 
 func TestLoansCostNoAllocation(t *testing.T) {

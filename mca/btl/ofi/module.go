@@ -80,7 +80,7 @@ func newModule(params *mca.Params, job *btl.Job, d *device) *module {
 		m.freeOps = append(m.freeOps, &m.ops[i])
 	}
 	for i := range d.rxPackets {
-		m.addInbox(d.ep, d.packetAt(i), nil)
+		m.addInbox(inbox{bytes: d.packetAt(i)})
 	}
 	return m
 }
@@ -132,7 +132,7 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	case fabric.AddrFormat(format) != m.info.AddrFormat || btl.Features(features) != m.features || packetSize < overhead+btl.MinBody:
 		return nil, fmt.Errorf("the peer's device of provider %s has another kind of address or other abilities; set btl_ofi_domain", dialect)
 	}
-	l := &link{m: m, rank: rank, ep: m.ep, cookie: cookie, packetSize: min(packetSize&^7, m.packetSize)}
+	l := &link{m: m, rank: rank, cookie: cookie, packetSize: min(packetSize&^7, m.packetSize)}
 	var err error
 	if m.bell != nil {
 		if l.bell, err = m.bell.attach(address); err != nil {
@@ -145,7 +145,7 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	if l.addr, err = m.av.Insert(name); err != nil {
 		return nil, err
 	}
-	l.dest, m.links[rank] = l.addr, l
+	m.links[rank] = l
 	return l, nil
 }
 

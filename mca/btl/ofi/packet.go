@@ -34,7 +34,7 @@ const (
 	frameUser   frameKind = iota // for the framework
 	frameNotify                  // a put has landed, and A is its data
 	frameAsk                     // acknowledge now: the sender wants to close
-	frameLane                    // the body is the name of the sender's lane
+	frameLane                    // A is the number of the sender's lane, and the body its name
 )
 
 var le = binary.LittleEndian

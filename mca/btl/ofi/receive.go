@@ -3,7 +3,6 @@ package ofi
 import (
 	"bytes"
 	"errors"
-	"math"
 
 	"github.com/gomca/gomca/fabric"
 )
@@ -25,17 +24,17 @@ type receiver struct {
 
 // An inbox is memory to receive a packet in.
 type inbox struct {
-	ep    *fabric.Endpoint // nil once that is closed
-	bytes []byte
-	loans *lane // if not nil, it takes that lane's loans and nothing else
+	bytes []byte // nil once its lane is closed
+	lane  *lane  // nil on the main endpoint
+	loans bool   // it takes those, and no packets
 }
 
 func inboxID(i int) uint64 { return classRecv<<classShift | uint64(i) }
 
 // addInbox has a new inbox posted soon, and returns its id.
-func (m *module) addInbox(ep *fabric.Endpoint, bytes []byte, loans *lane) uint64 {
+func (m *module) addInbox(in inbox) uint64 {
 	i := len(m.inboxes)
-	m.inboxes, m.spent = append(m.inboxes, inbox{ep, bytes, loans}), append(m.spent, i)
+	m.inboxes, m.spent = append(m.inboxes, in), append(m.spent, i)
 	return inboxID(i)
 }
 
@@ -53,11 +52,13 @@ func (m *module) postInboxes() error {
 		var err error
 		i := m.spent[len(m.spent)-1]
 		switch in := &m.inboxes[i]; {
-		case in.ep == nil:
-		case in.loans != nil:
-			err = in.ep.TaggedRecv(in.bytes[overhead:], fabric.AddrAny, 0, math.MaxUint64, inboxID(i))
+		case in.bytes == nil:
+		case in.lane == nil:
+			err = m.ep.Recv(in.bytes, fabric.AddrAny, inboxID(i))
+		case in.loans:
+			err = in.lane.ep.TaggedRecv(in.bytes[overhead:], fabric.AddrAny, in.lane.mine, anyOfKind, inboxID(i))
 		default:
-			err = in.ep.Recv(in.bytes, fabric.AddrAny, inboxID(i))
+			err = in.lane.ep.TaggedRecv(in.bytes, fabric.AddrAny, in.lane.mine|packetBit, anyOfKind, inboxID(i))
 		}
 		switch {
 		case errors.Is(err, fabric.ErrAgain):
@@ -78,27 +79,24 @@ func notifies(c *fabric.Completion) bool {
 // receive acts on a peer's put, or on a packet. If that is the next of its link, its
 // frames become the current ones.
 func (m *module) receive(c *fabric.Completion) {
-	var loans *lane
-	// Under ModeRxCQData a put with data has used up a receive too.
-	if i := int(c.ID & indexMask); c.ID != 0 {
-		if loans = m.inboxes[i].loans; loans != nil && c.Err != nil {
-			loans.withheld, m.withheld = true, append(m.withheld, loans)
-		} else {
-			m.spent = append(m.spent, i)
-		}
-	}
-	if c.Err != nil {
-		return // We have cancelled it, or the sender has died or learns of it from its own completion.
+	i := int(c.ID & indexMask)
+	in := &m.inboxes[i]
+	switch {
+	case c.ID == 0: // A put with data uses up a receive only under ModeRxCQData.
+	case in.loans && c.Err != nil:
+		in.lane.withheld, m.withheld = true, append(m.withheld, in.lane)
+	default:
+		m.spent = append(m.spent, i)
 	}
 	packet := c.Buf
 	switch {
+	case c.Err != nil, in.bytes == nil:
+		return // We have given it up, or the sender has died or learns of it from its own completion.
 	case notifies(c):
 		m.sink.Notified(c.Data)
 		return
-	case loans != nil:
-		packet = loans.asPacket(c, m.inboxes[c.ID&indexMask].bytes)
-	case c.Flags&fabric.FlagTagged != 0:
-		return // Its lane has been closed.
+	case in.loans:
+		packet = in.lane.asPacket(c, in.bytes)
 	}
 	h, frames, ok := readHead(packet)
 	if !ok || h.cookie != m.cookie || int(h.rank) >= len(m.links) || m.links[h.rank] == nil {
@@ -106,7 +104,9 @@ func (m *module) receive(c *fabric.Completion) {
 	}
 	l := m.links[h.rank]
 	l.ring() // It may be waiting for this packet's completion.
-	l.hear(h)
+	if l.hear(h); in.lane != nil && !l.onLane {
+		in.lane.connect()
+	}
 	switch {
 	case len(frames) == 0:
 	case h.seq == l.expected:
@@ -154,7 +154,7 @@ func (m *module) deliver() (more bool) {
 		case kind == frameNotify:
 			m.sink.Notified(h.A)
 		case kind == frameLane:
-			l.joinLane(body)
+			l.joinLane(h.A, body)
 		default:
 			l.owes = true
 			l.flushOrDefer()
