@@ -82,12 +82,12 @@ func Sum[T Number](dst, a, b []T) {
 	}
 }
 
-// sumLane is worked out by the compiler. The first half of a float64 1 is zero.
+// sumLane is worked out by the compiler. A complex64 starts with a float32.
 func sumLane[T Number]() int {
 	switch one := T(1); {
 	case one/2 == 0:
 		return int(unsafe.Sizeof(one))
-	case *(*uint32)(unsafe.Pointer(&one)) != 0:
+	case *(*float32)(unsafe.Pointer(&one)) == 1:
 		return laneFloat32
 	}
 	return laneFloat64

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/internal/cores"
 	"github.com/gomca/gomca/internal/order"
 )
 
@@ -139,7 +140,7 @@ func (p *pace) yield(t time.Duration) bool {
 	ended := contest.Now()
 	p.noteYield(t, ended)
 	if p.idler == idleSpin && p.shouldMove(ended-t) {
-		leaveCore()
+		cores.Leave()
 	}
 	return true
 }

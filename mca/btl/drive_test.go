@@ -1,13 +1,10 @@
 package btl
 
 import (
-	"runtime"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 )
 
 func TestOnlyRepeatedSlowYieldsMakeARankSleep(t *testing.T) {
@@ -50,14 +47,4 @@ func TestOnlyARunOfYieldsToAPeerMakesARankMove(t *testing.T) {
 	assert.Positive(t, moves(toPeer))
 	assert.Zero(t, moves(toPeer, toPeer, time.Microsecond), "the runtime's own threads")
 	assert.Zero(t, moves(3*time.Millisecond), "a busy process")
-}
-
-func TestMovingLeavesTheThreadUnbound(t *testing.T) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var before, after unix.CPUSet
-	require.NoError(t, unix.SchedGetaffinity(0, &before))
-	assert.Equal(t, before.Count() > 1, leaveCore())
-	require.NoError(t, unix.SchedGetaffinity(0, &after))
-	assert.Equal(t, before, after)
 }

@@ -2,11 +2,7 @@ package btl
 
 import (
 	"math/rand/v2"
-	"runtime"
 	"time"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // Go's scheduler passes a goroutine to another thread now and then, and that may sit on
@@ -27,25 +23,4 @@ func (p *pace) shouldMove(took time.Duration) bool {
 	}
 	p.sharing = 0
 	return true
-}
-
-// Core returns the CPU that the caller runs on, or -1 if the kernel will not say.
-func Core() int {
-	cpu := int32(-1)
-	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
-	return int(cpu)
-}
-
-// leaveCore moves this thread to another of its cores, if it has any. It stays unbound.
-func leaveCore() (moved bool) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var allowed unix.CPUSet
-	here := Core()
-	if here < 0 || unix.SchedGetaffinity(0, &allowed) != nil {
-		return false
-	}
-	others := allowed
-	others.Clear(here)
-	return unix.SchedSetaffinity(0, &others) == nil && unix.SchedSetaffinity(0, &allowed) == nil
 }

@@ -37,7 +37,7 @@ type component struct {
 func newComponent(p *mca.Params) btl.Component {
 	return &component{
 		eagerLimit: p.Size("eager_limit", 8<<10,
-			"Longest message that is sent before it is matched; unless set, it rises to 32k while that measures faster, and to 60k with more ranks than cores", mca.Level(4)),
+			"Longest message that is sent before it is matched; unless set, it rises to 32k while that measures faster, and to at most 60k with more ranks than cores", mca.Level(4)),
 		singleCopy: p.Enum("single_copy_mechanism", "cma",
 			"How to copy straight between two processes", mca.Level(4), mca.Choices("cma", "none")),
 	}
