@@ -235,32 +235,45 @@ func TestLanesAreBounded(t *testing.T) {
 	assert.False(t, l.ranks[ofi.MaxLanes+1].Peer(0).Borrows(usual, ofi.LongestLoan))
 }
 
-// Both ranks draw the same script. A receive is often withdrawn and made again, into
-// another buffer, just as its message arrives.
+// All ranks draw the same script, in which each pair mostly passes one message to and fro.
+// A receive is often withdrawn and made again, into another buffer, just as its message
+// arrives.
 func TestRepeatedMessagesArriveWhateverTheReceiverDoes(t *testing.T) {
-	const turns, room = 3000, ofi.LongestLoan + 8
+	const ranks, turns, room = 4, 6000, ofi.LongestLoan + 8
 	opts := withLanes(t)
-	_, modules := ofi.Capture(2, func() []*btl.Endpoint {
-		mpitest.Run(t, 2, func(ctx context.Context, world *mpi.Comm) error {
-			script, peer := rand.New(rand.NewPCG(1, 2)), 1-world.Rank()
-			tag, n := 0, 0
+	_, modules := ofi.Capture(ranks, func() []*btl.Endpoint {
+		mpitest.Run(t, ranks, func(ctx context.Context, world *mpi.Comm) error {
+			script := rand.New(rand.NewPCG(1, 2))
+			var pairs [ranks][ranks]struct{ tag, n, turns int }
 			var withdrawn [][]byte
 			for turn := range turns {
-				if script.IntN(8) == 0 {
-					tag, n = script.IntN(3), []int{1, btl.ShortestLoan, 10_001, ofi.LongestLoan, room}[script.IntN(5)]
+				from, to := script.IntN(ranks), script.IntN(ranks-1)
+				if to >= from {
+					to++
 				}
-				want, way, patience := bytes.Repeat([]byte{byte(turn) | 1}, n), script.IntN(4), script.IntN(40)
-				if sender := (turn + script.IntN(10)/9) % 2; sender != peer {
-					if err := mpi.Send(ctx, world, want, peer, tag); err != nil {
+				from, to = min(from, to), max(from, to)
+				pair := &pairs[from][to]
+				if script.IntN(8) == 0 {
+					pair.tag, pair.n = script.IntN(3), []int{1, btl.ShortestLoan, 10_001, ofi.LongestLoan, room}[script.IntN(5)]
+				}
+				if pair.turns += 1 + script.IntN(10)/9; pair.turns%2 == 0 {
+					from, to = to, from
+				}
+				tag, n, way, patience := pair.tag, pair.n, script.IntN(4), script.IntN(40)
+				want := bytes.Repeat([]byte{byte(turn) | 1}, n)
+				if from == world.Rank() {
+					if err := mpi.Send(ctx, world, want, to, tag); err != nil {
 						return err
 					}
 					clear(want)
+				}
+				if to != world.Rank() {
 					continue
 				}
 				got, err := make([]byte, room), mpi.ErrCanceled
 				if way == 0 {
 					brief, cancel := context.WithTimeout(ctx, time.Duration(patience)*time.Microsecond)
-					request := mpi.Irecv(world, got, peer, tag)
+					request := mpi.Irecv(world, got, from, tag)
 					if _, err = request.Wait(brief); err != nil {
 						request.Cancel()
 						_, err = request.Wait(ctx)
@@ -270,7 +283,7 @@ func TestRepeatedMessagesArriveWhateverTheReceiverDoes(t *testing.T) {
 					}
 				}
 				if errors.Is(err, mpi.ErrCanceled) {
-					_, err = mpi.Recv(ctx, world, got, []int{peer, mpi.AnySource, peer, peer}[way], tag)
+					_, err = mpi.Recv(ctx, world, got, from, []int{tag, mpi.AnyTag, tag, tag}[way])
 				}
 				if err != nil || !bytes.Equal(got, append(want, make([]byte, room-n)...)) {
 					return errors.Join(err, fmt.Errorf("turn %d: %d bytes came wrong", turn, n))
