@@ -16,6 +16,8 @@ func (p *Peer) Borrows(h Header, n int) bool {
 	return p.borrower != nil && p.borrows(h, n)
 }
 
+// borrows stays apart so that Borrows is inlined.
+//
 //go:noinline
 func (p *Peer) borrows(h Header, n int) bool {
 	return n >= ShortestLoan && p.frames.head == nil && p.borrower.Borrows(h, n)

@@ -62,9 +62,10 @@ func newLenders(t *testing.T, n int) *lenders {
 		e.Lock()
 		t.Cleanup(e.Unlock)
 	}
-	body := filled(1)
+	body, lent := filled(1), func(rank int) int { n, _ := l.modules[rank].Loans(); return n }
 	for peer := 1; peer < n; peer++ {
-		for range 20 {
+		before := lent(0)
+		for turn := 0; turn < 50 && (lent(0) == before || lent(peer) == 0); turn++ {
 			l.pass(0, peer, body)
 			l.pass(peer, 0, body)
 		}
