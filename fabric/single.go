@@ -19,14 +19,16 @@ func (e *Endpoint) single(op *op, access Access, buf []byte, peer Addr, id uint6
 	if access == AccessRecv {
 		k, side, flags = receive, &path.rx, e.rxFlags
 	}
-	fn, last := e.function(op), len(f.slots.unused)-1
-	if fn == 0 || last < 0 || !e.usual(op, side, flags) || !side.reports || side.selective || e.mrLocal ||
-		uint64(len(buf)-1) >= path.info.Endpoint.MaxMsgSize || (k != receive || peer != AddrAny) && path.av != nil && !path.av.has(peer) {
+	var s *slot
+	fn := e.function(op)
+	if fn != 0 && e.usual(op, side, flags) && side.reports && !side.selective && !e.mrLocal &&
+		uint64(len(buf)-1) < path.info.Endpoint.MaxMsgSize && (k == receive && peer == AddrAny || path.av == nil || path.av.has(peer)) {
+		s = f.slots.take()
+	}
+	if s == nil {
 		f.mu.Unlock()
 		return e.begin(op, k, peer, nil, id).postSingle(access, buf, more)
 	}
-	s := f.slots.unused[last]
-	f.slots.unused = f.slots.unused[:last]
 	s.op, s.id, s.flags, s.pin, s.path, s.state = op, id, flags, &buf[0], path, posted
 	if k == receive {
 		s.buf = buf

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"unsafe"
+
+	"github.com/gomca/gomca/internal/datatype"
 )
 
 // firstSize is the first allocation of a buffer: enough for most records.
@@ -49,7 +50,7 @@ func allocate(n int) []byte {
 	}
 	const line, values = 64, headerSize + 3
 	room := make([]byte, n+line)
-	skip := -(uintptr(unsafe.Pointer(&room[0])) + values) % line
+	skip := -(datatype.Address(room) + values) % line
 	return room[skip:skip]
 }
 

@@ -35,14 +35,11 @@ func (l *link) putAlone(h btl.Header, body []byte) bool {
 	l.head(l.seq).put(bytes)
 	putFrame(bytes[headSize:], frameUser, h, len(body))
 	memcopy.Copy(bytes[overhead:], body)
-	switch {
-	case n <= m.info.Tx.InjectSize:
-		if !l.accepted(l.inject(bytes)) {
-			return false
-		}
-	case !l.started(l.send(bytes, p.id)):
+	taken, kept := l.transmit(bytes, p.id)
+	if !taken {
 		return false
-	default:
+	}
+	if kept {
 		l.takePacket().used = n
 	}
 	l.noteSaid(h, len(body))

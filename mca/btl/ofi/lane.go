@@ -24,8 +24,8 @@ const (
 //	seq:32 lane:8 packet:1 length:18 slot:5
 //
 // The provider keeps those that find no receive in lists that all endpoints share. It
-// would give a tagged one to another lane's receive, and may overlook an untagged one. A packet
-// has only its lane and its own bit set.
+// would give a tagged one to another lane's receive, and may overlook an untagged one.
+// A packet has only its lane and its own bit set.
 const (
 	laneShift = 24
 	packetBit = 1 << 23

@@ -186,19 +186,24 @@ func (l *link) head(seq uint32) head {
 }
 
 func (l *link) post(p *packet) bool {
-	m, bytes := l.m, p.bytes[:p.used]
+	bytes := p.bytes[:p.used]
 	l.head(p.seq).put(bytes)
-	// A bare ack may be the last thing before Close, so it needs a completion.
-	if p.used > headSize && p.used <= m.info.Tx.InjectSize {
-		if l.err != nil || !l.accepted(l.inject(bytes)) {
-			return false
+	taken, kept := l.transmit(bytes, p.id)
+	if taken {
+		if l.posted(len(bytes)); !kept {
+			p.release()
 		}
-		p.release()
-	} else if !l.hasSlot() || !l.started(l.send(bytes, p.id)) {
-		return false
 	}
-	l.posted(len(bytes))
-	return true
+	return taken
+}
+
+// transmit gives the provider a packet, which it may keep until a completion with the id.
+func (l *link) transmit(packet []byte, id uint64) (taken, kept bool) {
+	// A bare ack may be the last thing before Close, so it needs a completion.
+	if len(packet) > headSize && len(packet) <= l.m.info.Tx.InjectSize {
+		return l.err == nil && l.accepted(l.inject(packet)), false
+	}
+	return l.hasSlot() && l.started(l.send(packet, id)), true
 }
 
 // posted accounts for a packet of n bytes that the provider has taken.

@@ -31,7 +31,6 @@ type loans struct {
 
 	booking  booking
 	unbooked uint64 // the id of that inbox
-	withheld bool   // it is in module.withheld
 }
 
 // A memo is the last long frame of a slot. At the receiver its length is that of the last
@@ -135,7 +134,7 @@ func (n *lane) book(h btl.Header, dst []byte) {
 	case last.header != h || last.length == 0 || last.length > len(dst):
 		n.link.m.release()
 		return
-	case !n.withheld && n.ep.Cancel(n.unbooked) != nil:
+	case !slices.Contains(n.link.m.withheld, n) && n.ep.Cancel(n.unbooked) != nil:
 		return
 	}
 	dst, b.id = dst[:last.length], renew(b.id)
@@ -147,7 +146,6 @@ func (n *lane) book(h btl.Header, dst []byte) {
 // release has the withheld inboxes posted.
 func (m *module) release() {
 	for _, n := range m.withheld {
-		n.withheld = false
 		m.spent = append(m.spent, int(n.unbooked&indexMask))
 	}
 	m.withheld = m.withheld[:0]

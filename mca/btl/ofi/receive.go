@@ -84,7 +84,7 @@ func (m *module) receive(c *fabric.Completion) {
 	switch {
 	case c.ID == 0: // A put with data uses up a receive only under ModeRxCQData.
 	case in.loans && c.Err != nil:
-		in.lane.withheld, m.withheld = true, append(m.withheld, in.lane)
+		m.withheld = append(m.withheld, in.lane)
 	default:
 		m.spent = append(m.spent, i)
 	}
