@@ -96,6 +96,7 @@ type settings struct {
 	unmatched         *mca.Param[int]
 	yield             *mca.Param[bool]
 	large             *mca.Param[string]
+	hugePages         *mca.Param[bool]
 }
 
 var parameters = mca.NewGroup("btl_base", func(p *mca.Params) *settings {
@@ -114,5 +115,7 @@ var parameters = mca.NewGroup("btl_base", func(p *mca.Params) *settings {
 		large: p.Enum("large_copy", copyMeasured,
 			"How large messages cross a host: through the ring, in a single copy, or whichever measures faster",
 			mca.Level(5), mca.Choices(copyMeasured, copyRing, copySingle)),
+		hugePages: p.Bool("huge_pages", true,
+			"Move buffers that carry many long messages within a host onto transparent huge pages", mca.Level(5)),
 	}
 })

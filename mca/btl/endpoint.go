@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gomca/gomca/internal/hugepage"
 	"github.com/gomca/gomca/mca"
 )
 
@@ -76,6 +77,7 @@ type Endpoint struct {
 	spare     list[Frame, *Frame]
 	transfers transfers
 	memory    memory
+	promoter  *hugepage.Promoter // nil if there are to be no huge pages
 	inbox     inbox
 	scratch   [fourWords]byte // for building a body that is copied at once
 	watcher   *watcher

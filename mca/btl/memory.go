@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/hugepage"
 	"github.com/gomca/gomca/mca/msgbuf"
 	"github.com/gomca/gomca/mca/shmem"
 )
@@ -184,6 +185,18 @@ func (p *Peer) Expose(buf []byte) (where Remote, shared bool) {
 		a.told[p], where.Key = p.mapsSent, p.mapsSent
 	}
 	return where, true
+}
+
+// NoteUse says that the peer might copy straight to or from buf. Ordinary memory that
+// this keeps happening to is moved onto huge pages, with the same address and contents.
+// Locked.
+func (p *Peer) NoteUse(buf []byte) {
+	if len(buf) < hugepage.Shortest || p.e.promoter == nil || p.copier == nil {
+		return
+	}
+	if _, shared := slices.BinarySearchFunc(p.e.memory.arenas, datatype.Address(buf), (*arena).compare); !shared {
+		p.e.promoter.Note(buf)
+	}
 }
 
 // Announced returns a Remote.Key with which the peer's Reach waits for all that it

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gomca/gomca/internal/hugepage"
 	"github.com/gomca/gomca/mca"
 	"github.com/gomca/gomca/mca/base"
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -190,6 +191,9 @@ func (o *opener) start(context.Context) (err error) {
 	credit := o.settings.unmatched.Get() / o.Size
 	e.pace = o.pace()
 	e.pace.creditBatch = credit / 4
+	if o.settings.hugePages.Get() && hugepage.Available() {
+		e.promoter = new(hugepage.Promoter)
+	}
 	for rank := range e.peers {
 		p := &e.peers[rank]
 		served[p.port] = append(served[p.port], rank)

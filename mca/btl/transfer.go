@@ -111,6 +111,7 @@ func (p *Peer) hold(buf []byte, done Completion) Ticket {
 	case len(buf) < directMin:
 	case p.limits.Memory:
 		ticket.remote, _ = p.Expose(buf)
+		p.NoteUse(buf)
 	case p.rdma != nil && len(buf) > p.limits.Eager:
 		// If the memory cannot be registered, it goes as data.
 		if r, err := p.rdma.Register(buf); err == nil {
@@ -170,6 +171,7 @@ func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
 func (t *transfer) acceptNearby(ticket Ticket) {
 	p, n := t.peer, t.total
 	target, exposed := p.Expose(t.buf)
+	p.NoteUse(t.buf)
 	var share share
 	var hints hint
 	switch mapped := p.resolve(ticket.remote.Address, n) != nil; {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/internal/hugepage"
 	"github.com/gomca/gomca/mca/coll"
 )
 
@@ -58,10 +59,14 @@ type race struct {
 
 // runEitherWay goes by the ring or by its rival.
 func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, other way) error {
-	switch s.longCopy.Get() {
-	case copyRing:
+	mode := s.longCopy.Get()
+	if mode == copyRing {
 		return s.runBy(ctx, byRing, call, f)
-	case copyDirect:
+	}
+	if f.longest >= hugepage.Shortest {
+		s.board.noteUse(call)
+	}
+	if mode == copyDirect {
 		return s.runBy(ctx, other, call, f)
 	}
 	key := class{call.Kind, uint8(bits.Len(uint(f.longest)))}

@@ -95,6 +95,16 @@ func (b *board) expose(call *coll.Call, f *flow) bool {
 	return all
 }
 
+// noteUse counts the buffers as used directly whichever way the call goes, since the
+// direct one may only win once they have been.
+func (b *board) noteUse(call *coll.Call) {
+	b.ep.Lock()
+	defer b.ep.Unlock()
+	peer := b.g.Peer((b.me + 1) % b.ranks)
+	peer.NoteUse(call.Dst)
+	peer.NoteUse(call.Src)
+}
+
 func (b *board) fillCard(card []uint64, call *coll.Call, shared bool) {
 	card[cardDst], card[cardSrc], card[cardShared] = datatype.Address(call.Dst), datatype.Address(call.Src), 0
 	if shared {
