@@ -27,15 +27,24 @@ func (c *Consumer) Ready() bool { return uint32(c.next.stamp.Load()) == c.at.slo
 // and a body of at most n bytes, Expect is Take. Otherwise it returns nil.
 func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	s := c.next
-	if uint32(s.stamp.Load()) != c.at.slots+1 && !c.await(n, polls) {
+	if uint32(s.stamp.Load()) != c.at.slots+1 && !c.await(h, n, polls) {
 		return nil
 	}
 	length := int(uint16(s.stamp.Load() >> 32))
+	if length >= repeats {
+		if length -= repeats; h != c.last || length > min(n, headless) {
+			return nil
+		}
+		c.at.slots++
+		c.next = c.slot(c.at)
+		return s.whole()[:length]
+	}
 	if s.header.A != h.A || s.header.B != h.B || s.header.C != h.C || length > min(n, len(c.data)/4) {
 		return nil
 	}
 	c.at.slots++
 	if c.next = c.slot(c.at); length > Inline {
+		c.remember(h, length)
 		return c.takeData(length)
 	}
 	return s.inline[:length]
@@ -45,7 +54,8 @@ const nearPolls = 6
 
 // await keeps a body of n bytes coming while it polls, so that the two do not
 // cross one after the other.
-func (c *Consumer) await(n, polls int) bool {
+func (c *Consumer) await(h Header, n, polls int) bool {
+	apart := n > headless && n <= eagerly || n > Inline && n <= headless && h != c.last
 	for poll := range polls {
 		// An answer that takes this long comes from afar, where each look that is
 		// too early costs more than the wait for the next.
@@ -53,7 +63,7 @@ func (c *Consumer) await(n, polls int) bool {
 			order.Pause()
 		}
 		ready := c.Ready()
-		if n > Inline && n <= eagerly {
+		if apart {
 			offset, _ := c.span(c.at.data, n)
 			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
 		}
@@ -74,7 +84,10 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 	switch n := int(uint16(stamp >> 32)); {
 	case n <= Inline:
 		body = s.inline[:n]
-	case n <= len(c.data)/4:
+	case n >= repeats && n-repeats <= headless:
+		return c.last, s.whole()[:n-repeats], uint16(stamp >> 48)
+	case n <= min(len(c.data)/4, longest):
+		c.remember(s.header, n)
 		body = c.takeData(n)[:n:n]
 	}
 	return s.header, body, uint16(stamp >> 48)

@@ -54,23 +54,28 @@ func (p *Producer) Commit(h Header) {
 	s := p.slot(p.at)
 	p.at = position{p.at.slots + 1, p.end}
 	s.header = h
+	p.remember(h, int(uint16(p.claimed>>32)))
 	order.Release64(&s.stamp, p.claimed|uint64(p.at.slots))
 }
 
 // PutShort is Claim, copy and Commit in one call, for a body of at most
 // Shape.MaxBody. It returns false for more than a few lines, and may where Claim would
-// succeed. Burst says that more such frames follow, whose lines it then fetches early.
+// succeed. It is not for a ring with several producers. Burst says that more such frames follow, whose lines it then fetches early.
 func (p *Producer) PutShort(h Header, body []byte, burst bool) bool {
 	n := len(body)
 	if n > eagerly || int(p.at.slots-p.read.slots) >= len(p.slots) {
 		return false
 	}
-	s := p.slot(p.at)
+	s, length := p.slot(p.at), n
 	switch {
 	case n == 8:
-		*(*[8]byte)(s.inline[:]) = [8]byte(body)
+		s.header, *(*[8]byte)(s.inline[:]) = h, [8]byte(body)
 	case n <= Inline:
+		s.header = h
 		copy(s.inline[:], body)
+	case n <= headless && h == p.last:
+		copy(s.whole()[:], body)
+		length, n = repeats|n, 0
 	default:
 		offset, end := p.span(p.at.data, n)
 		if int(end-p.read.data) > len(p.data) {
@@ -78,10 +83,11 @@ func (p *Producer) PutShort(h Header, body []byte, burst bool) bool {
 		}
 		p.at.data = end
 		copy(p.data[offset:], body)
+		s.header = h
+		p.remember(h, n)
 	}
 	p.at.slots++
-	s.header = h
-	order.Release64(&s.stamp, p.mark|uint64(n)<<32|uint64(p.at.slots))
+	order.Release64(&s.stamp, p.mark|uint64(length)<<32|uint64(p.at.slots))
 	if burst && p.at.slots%group == 0 {
 		p.prepareGroup(n)
 	}
@@ -108,7 +114,7 @@ func (p *Producer) Prepare(n int) {
 		return
 	}
 	order.Own(unsafe.Pointer(p.slot(p.at)), line)
-	if n > Inline {
+	if n > headless {
 		offset, _ := p.span(p.at.data, n)
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}

@@ -6,6 +6,8 @@
 //
 //   - A slot holds a frame's header, and its body if that fits. The consumer
 //     polls the next slot, so a small frame crosses in one cache line.
+//   - A somewhat longer body takes the header's place too, if the last frame of
+//     such a length had the same header.
 //   - A longer body takes whole lines of the data circle, and never wraps. Both
 //     sides work out where it is from the lengths so far.
 //
@@ -31,6 +33,10 @@ const (
 	Page = 4096
 	// Inline is the longest body that shares the header's cache line.
 	Inline = 32
+	// headless is the longest body that can take the header's place as well. The
+	// slot's length field then has the bits of repeats too.
+	headless = line - 8
+	repeats  = 0xffc0
 	// eagerly is the longest body whose lines are worth fetching on a guess.
 	eagerly = 512
 	// longest is what a slot's length field can say, in whole pages.
@@ -83,6 +89,9 @@ type slot struct {
 	inline [Inline]byte
 }
 
+// whole returns all of the slot but its stamp.
+func (s *slot) whole() *[headless]byte { return (*[headless]byte)(unsafe.Pointer(&s.header)) }
+
 // position counts slots and bytes of data since the start. Both wrap.
 type position struct{ slots, data uint32 }
 
@@ -94,7 +103,8 @@ type view struct {
 	slots   []slot
 	data    []byte
 	control *control
-	apart   int // a longer body starts a page
+	apart   int    // a longer body starts a page
+	last    Header // of the latest frame with a body over Inline and up to headless
 }
 
 func newView(mem []byte, s Shape) view {
@@ -118,6 +128,13 @@ func newView(mem []byte, s Shape) view {
 }
 
 func (v *view) slot(at position) *slot { return &v.slots[int(at.slots)&(len(v.slots)-1)] }
+
+// remember is called by both sides for each frame that has its header.
+func (v *view) remember(h Header, n int) {
+	if n > Inline && n <= headless {
+		v.last = h
+	}
+}
 
 // span returns the offset of a body of n bytes, more than Inline, that follows
 // the data position at, and the position after it.

@@ -95,6 +95,39 @@ func TestBehavesAsABoundedQueue(t *testing.T) {
 	})
 }
 
+func TestFramesKeepHeadersThatRepeat(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shape := rapid.SampledFrom([]Shape{tiny, {Slots: 8, Data: 1 << 20}}).Draw(t, "shape")
+		mem := make([]byte, shape.Size())
+		p, c := NewProducer(mem, shape, 0), NewConsumer(mem, shape)
+		for i := range uint64(40) {
+			h := Header{C: rapid.Uint64Range(0, 1).Draw(t, "header")}
+			sent := body(i, rapid.IntRange(Inline-1, headless+2).Draw(t, "n"))
+			before := p.at.data
+			repeated := h == p.last && len(sent) <= headless
+			if rapid.Bool().Draw(t, "short") && p.PutShort(h, sent, false) {
+				require.Equal(t, repeated || len(sent) <= Inline, p.at.data == before, "it takes one line")
+			} else {
+				room, ok := p.Claim(len(sent))
+				require.True(t, ok)
+				copy(room, sent)
+				p.Commit(h)
+			}
+
+			require.Nil(t, c.Expect(Header{C: 1 - h.C}, line, 0))
+			require.Nil(t, c.Expect(h, len(sent)-1, 0))
+			if rapid.Bool().Draw(t, "expected") {
+				require.Equal(t, sent, c.Expect(h, line, 0))
+			} else {
+				got, data, _ := c.Take()
+				require.Equal(t, h, got)
+				require.Equal(t, sent, data)
+			}
+			c.Release()
+		}
+	})
+}
+
 func TestProducersTakeTurns(t *testing.T) {
 	const producers, frames = 3, 5000
 	mem := make([]byte, tiny.Size())

@@ -13,7 +13,7 @@ import (
 // A segment is a header, then the rings, then the inbox if there is one.
 
 // magic is the first word of a segment, and changes with its layout.
-const magic = 0x326d7361636d6f67 // "gomcasm2"
+const magic = 0x336d7361636d6f67 // "gomcasm3"
 
 type header struct {
 	_     structs.HostLayout
