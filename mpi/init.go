@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
 
+	"github.com/gomca/gomca/internal/cores"
 	"github.com/gomca/gomca/internal/osc"
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca"
@@ -117,11 +117,7 @@ var parameters = mca.NewGroup("mpi", func(p *mca.Params) *settings {
 })
 
 func (j *job) open(ctx context.Context) (err error) {
-	// A launcher that binds a rank to one core leaves Go one thread, and the
-	// goroutine that makes progress would then wait 10 ms behind the program's.
-	if runtime.NumCPU() == 1 && runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(2)
-	}
+	cores.AddSpare()
 	ownsProcess := j.launcher == nil
 	if j.registry, err = mca.New(j.options...); err == nil && ownsProcess {
 		j.launcher, err = pmi.Open(ctx, j.registry)

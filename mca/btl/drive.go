@@ -2,6 +2,7 @@ package btl
 
 import (
 	"context"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -126,6 +127,10 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		e.letIn()
 	case e.pace.idler == idleSpin && idle < politeAfter:
 	default:
+		if runtime.GOMAXPROCS(0) == 1 { // No other thread can run the program's other goroutines.
+			e.letIn()
+			t = contest.Now()
+		}
 		return e.pace.yield(t)
 	}
 	return true

@@ -2,7 +2,10 @@ package btl
 
 import (
 	"context"
+	"math"
 	"time"
+
+	"github.com/gomca/gomca/internal/cores"
 )
 
 type sleeping struct {
@@ -23,6 +26,10 @@ const (
 	minderMin = 500 * time.Microsecond
 	minderMax = 8 * time.Millisecond
 )
+
+// manyHandOvers between two of its looks, while it has no work and is on time, cost more
+// than a spare thread for it is worth.
+const manyHandOvers = 100
 
 // closingNap bounds a sleep in Close, since a module need not signal that it
 // has flushed.
@@ -102,17 +109,24 @@ func (e *Endpoint) mind() {
 	interval := minderMax / 4
 	timer := time.NewTimer(interval)
 	defer timer.Stop()
+	defer cores.RestoreSpare()
 	for {
 		select {
 		case <-e.life.Done():
 			return
-		case <-timer.C:
+		case due := <-timer.C:
+			if e.handOvers.Load() < manyHandOvers || time.Since(due) > minderMax/2 {
+				cores.RestoreSpare()
+			}
 		}
 		switch {
 		case e.polled.Swap(false):
 			interval = min(2*interval, minderMax)
 		case e.standIn():
 			interval = minderMin
+		}
+		if e.handOvers.Store(0); interval < minderMax {
+			e.handOvers.Store(math.MinInt64) // It has had work lately, and keeps its thread.
 		}
 		timer.Reset(interval)
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync/atomic"
+
+	"github.com/gomca/gomca/internal/cores"
 )
 
 // Waiting has three forms. One goroutine at a time, the driver, polls for all.
@@ -16,6 +19,8 @@ type waiting struct {
 	conditions []condition
 	woken      int  // waiters that have been woken, and have yet to run
 	closing    bool // Close waits for the modules to flush
+	// handOvers counts the goroutines that have made way for another since the minder looked.
+	handOvers atomic.Int64
 }
 
 // Event is something to wait for. The zero value has not happened. It must not
@@ -231,6 +236,9 @@ func (e *Endpoint) stepAside(ev *Event) {
 }
 
 func (e *Endpoint) enlist(ev *Event, aside bool) *parker {
+	if e.handOvers.Add(1) == manyHandOvers {
+		cores.ShelveSpare()
+	}
 	p := e.idle.take()
 	if p.wake == nil {
 		p.wake = make(chan struct{}, 1)

@@ -102,6 +102,11 @@ func TestMcarun(t *testing.T) {
 		assert.Regexp(t, fmt.Sprintf(`^(%d \d+\n){2}$`, runtime.NumCPU()), job(t, "-n", "2", probe, "cpus").ok(t))
 		assert.Equal(t, "1 2\n1 2\n", job(t, "-n", "2", "--bind-to", "hwthread", probe, "cpus").ok(t))
 	})
+
+	t.Run("a bound rank does without its second thread while goroutines take turns", func(t *testing.T) {
+		t.Setenv("GOMAXPROCS", "")
+		job(t, "-n", "2", "--bind-to", "hwthread", probe, "chatter").ok(t)
+	})
 }
 
 // quit starts three ranks, sends mcarun SIGQUIT once each has printed a line, and

@@ -5,6 +5,8 @@
 //	probe scale      pass an allreduce and an alltoall, and print what a rank costs
 //	probe ring       pass ten messages of 10,000 bytes round, rank 0 after a pause
 //	probe cpus       print each rank's CPUs and GOMAXPROCS
+//	probe chatter    have goroutines pass messages until GOMAXPROCS is 1, and then
+//	                 compute until it is 2
 //	probe stuck IN   print each rank's process number, and wait for ever for rank 0
 //	                 in a receive, send, barrier, lock or close
 //	probe fail HOW   have the last rank fail: error, panic, kill, exit3 or exit0
@@ -23,12 +25,15 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gomca/gomca/mpi"
 )
 
 func main() {
 	modes := map[string]func(context.Context, *mpi.Comm) error{
-		"start": mpi.Barrier, "routes": routes, "scale": scale, "ring": ring, "cpus": cpus, "stuck": stuck, "fail": fail,
+		"start": mpi.Barrier, "routes": routes, "scale": scale, "ring": ring, "cpus": cpus,
+		"chatter": chatter, "stuck": stuck, "fail": fail,
 	}
 	mpi.Main(modes[os.Args[1]])
 }
@@ -72,6 +77,30 @@ func ring(ctx context.Context, world *mpi.Comm) (err error) {
 
 func cpus(context.Context, *mpi.Comm) error {
 	fmt.Println(runtime.NumCPU(), runtime.GOMAXPROCS(0))
+	return nil
+}
+
+func chatter(ctx context.Context, world *mpi.Comm) error {
+	for fewest := []int{2, 2}; fewest[0]+fewest[1] > 2; {
+		var group errgroup.Group
+		for tag := range 8 {
+			group.Go(func() (err error) {
+				for i := 0; i < 100 && err == nil; i++ {
+					_, err = mpi.Sendrecv(ctx, world, []int{i}, 1-world.Rank(), tag, []int{0}, 1-world.Rank(), tag)
+				}
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		if err := mpi.Allgather(ctx, world, fewest, []int{min(fewest[world.Rank()], runtime.GOMAXPROCS(0))}); err != nil {
+			return err
+		}
+	}
+	for runtime.GOMAXPROCS(0) == 1 {
+		continue
+	}
 	return nil
 }
 
