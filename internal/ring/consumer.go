@@ -32,7 +32,7 @@ func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	}
 	length := int(uint16(s.stamp.Load() >> 32))
 	if length >= repeats {
-		if length -= repeats; h != c.last || length > min(n, headless) {
+		if length -= repeats; h != c.last || length > min(n, OneLine) {
 			return nil
 		}
 		c.at.slots++
@@ -55,7 +55,6 @@ const nearPolls = 6
 // await keeps a body of n bytes coming while it polls, so that the two do not
 // cross one after the other.
 func (c *Consumer) await(h Header, n, polls int) bool {
-	apart := n > headless && n <= eagerly || n > Inline && n <= headless && h != c.last
 	for poll := range polls {
 		// An answer that takes this long comes from afar, where each look that is
 		// too early costs more than the wait for the next.
@@ -63,15 +62,23 @@ func (c *Consumer) await(h Header, n, polls int) bool {
 			order.Pause()
 		}
 		ready := c.Ready()
-		if apart {
-			offset, _ := c.span(c.at.data, n)
-			order.Fetch(unsafe.Pointer(&c.data[offset]), n)
+		if n > Inline && n <= eagerly {
+			c.Fetch(h, n)
 		}
 		if ready {
 			return true
 		}
 	}
 	return false
+}
+
+// Fetch starts to fetch the first lines of the body, if the next frame has that header
+// and n bytes.
+func (c *Consumer) Fetch(h Header, n int) {
+	if n > OneLine || n > Inline && h != c.last {
+		offset, _ := c.span(c.at.data, n)
+		order.Fetch(unsafe.Pointer(&c.data[offset]), min(n, eagerly))
+	}
 }
 
 // Take returns the frame that Ready saw, and its producer's mark. The body is
@@ -84,7 +91,7 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 	switch n := int(uint16(stamp >> 32)); {
 	case n <= Inline:
 		body = s.inline[:n]
-	case n >= repeats && n-repeats <= headless:
+	case n >= repeats && n-repeats <= OneLine:
 		return c.last, s.whole()[:n-repeats], uint16(stamp >> 48)
 	case n <= min(len(c.data)/4, longest):
 		c.remember(s.header, n)

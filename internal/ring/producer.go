@@ -73,7 +73,7 @@ func (p *Producer) PutShort(h Header, body []byte, burst bool) bool {
 	case n <= Inline:
 		s.header = h
 		copy(s.inline[:], body)
-	case n <= headless && h == p.last:
+	case n <= OneLine && h == p.last:
 		copy(s.whole()[:], body)
 		length, n = repeats|n, 0
 	default:
@@ -114,7 +114,7 @@ func (p *Producer) Prepare(n int) {
 		return
 	}
 	order.Own(unsafe.Pointer(p.slot(p.at)), line)
-	if n > headless {
+	if n > OneLine {
 		offset, _ := p.span(p.at.data, n)
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}

@@ -33,10 +33,10 @@ const (
 	Page = 4096
 	// Inline is the longest body that shares the header's cache line.
 	Inline = 32
-	// headless is the longest body that can take the header's place as well. The
+	// OneLine is the longest body that can take the header's place as well. The
 	// slot's length field then has the bits of repeats too.
-	headless = line - 8
-	repeats  = 0xffc0
+	OneLine = line - 8
+	repeats = 0xffc0
 	// eagerly is the longest body whose lines are worth fetching on a guess.
 	eagerly = 512
 	// longest is what a slot's length field can say, in whole pages.
@@ -90,7 +90,7 @@ type slot struct {
 }
 
 // whole returns all of the slot but its stamp.
-func (s *slot) whole() *[headless]byte { return (*[headless]byte)(unsafe.Pointer(&s.header)) }
+func (s *slot) whole() *[OneLine]byte { return (*[OneLine]byte)(unsafe.Pointer(&s.header)) }
 
 // position counts slots and bytes of data since the start. Both wrap.
 type position struct{ slots, data uint32 }
@@ -104,7 +104,7 @@ type view struct {
 	data    []byte
 	control *control
 	apart   int    // a longer body starts a page
-	last    Header // of the latest frame with a body over Inline and up to headless
+	last    Header // of the latest frame with a body over Inline and up to OneLine
 }
 
 func newView(mem []byte, s Shape) view {
@@ -131,7 +131,7 @@ func (v *view) slot(at position) *slot { return &v.slots[int(at.slots)&(len(v.sl
 
 // remember is called by both sides for each frame that has its header.
 func (v *view) remember(h Header, n int) {
-	if n > Inline && n <= headless {
+	if n > Inline && n <= OneLine {
 		v.last = h
 	}
 }

@@ -102,9 +102,9 @@ func TestFramesKeepHeadersThatRepeat(t *testing.T) {
 		p, c := NewProducer(mem, shape, 0), NewConsumer(mem, shape)
 		for i := range uint64(40) {
 			h := Header{C: rapid.Uint64Range(0, 1).Draw(t, "header")}
-			sent := body(i, rapid.IntRange(Inline-1, headless+2).Draw(t, "n"))
+			sent := body(i, rapid.IntRange(Inline-1, OneLine+2).Draw(t, "n"))
 			before := p.at.data
-			repeated := h == p.last && len(sent) <= headless
+			repeated := h == p.last && len(sent) <= OneLine
 			if rapid.Bool().Draw(t, "short") && p.PutShort(h, sent, false) {
 				require.Equal(t, repeated || len(sent) <= Inline, p.at.data == before, "it takes one line")
 			} else {

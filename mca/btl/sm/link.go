@@ -19,6 +19,8 @@ const (
 	moveAfter = 16
 	// fragment keeps the writer and the reader of a long message in their own caches.
 	fragment = 32 << 10
+	// longestAnswer bounds the messages that gain by a lag before the first look.
+	longestAnswer = 2 << 10
 	// suspectAfter is how many naps one holder of an inbox may outlast unwatched.
 	suspectAfter = 100
 )
@@ -36,6 +38,8 @@ type link struct {
 	unfenced bool // it is in m.unfenced
 	fence    order.Fence
 	rank     int
+	asked    bool // a frame whose sender may wait for an answer has gone since the last Expect
+	lag      order.Lag
 	// unprepared is the length of the last body, until room for another is fetched.
 	unprepared int
 
@@ -137,6 +141,7 @@ func (l *link) Commit(h btl.Header, more bool) {
 
 func (l *link) announce(more bool) {
 	if !more {
+		l.asked = true
 		l.fence.Do()
 	} else if !l.unfenced {
 		l.unfenced = true
@@ -170,6 +175,11 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if in == nil {
 		return -1
 	}
+	if l.asked {
+		if l.asked = false; polls > 0 && len(dst) < longestAnswer {
+			l.holdBack(ring.Header(h), dst)
+		}
+	}
 	if (l.unprepared > 0 || len(dst) >= memcopy.LeastWarmed) && polls > 0 && !in.Ready() {
 		l.useWait(dst)
 	}
@@ -189,6 +199,20 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		l.Nudge()
 	}
 	return len(body)
+}
+
+// holdBack takes the first look for an answer. By then the peer has read our frame, and
+// stays away from the next for a while, so that is the time to fetch its lines.
+func (l *link) holdBack(h ring.Header, dst []byte) {
+	long := len(dst) > ring.OneLine
+	if long {
+		l.useWait(dst)
+	}
+	if l.lag.Wait() || long {
+		l.in.Fetch(h, len(dst))
+		l.out.Prepare(len(dst))
+	}
+	l.lag.Note(l.in.Ready())
 }
 
 // useWait fetches, while there is nothing else to do, the lines of the next frame to be

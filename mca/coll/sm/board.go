@@ -39,6 +39,8 @@ type board struct {
 	fence    order.Fence
 	waiters  []atomic.Uint64 // a bit for each rank that waits for this one
 	writer   memcopy.Writer
+	lag      order.Lag
+	passed   bool // this rank wrote in the latest pass
 	company
 
 	goal    goal

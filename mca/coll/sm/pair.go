@@ -19,6 +19,17 @@ func (b *board) fetch(at, n int) {
 	}
 }
 
+// The longest posts that gain by holdBack.
+const mostTraded, mostPassed = 512, 4 << 10
+
+// holdBack takes the first look for a post that follows this rank's own.
+func (b *board) holdBack(posted goal) {
+	if !b.crowded {
+		b.lag.Wait()
+		b.lag.Note(posted.reached())
+	}
+}
+
 // trade runs a short call in which both ranks post. A rank copies its own block
 // while its post travels.
 func (b *board) trade(ctx context.Context, call *coll.Call) error {
@@ -57,8 +68,14 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	} else {
 		memcopy.Warm(into[:n])
 	}
-	order.Pause() // To look too soon takes the line from a rank that is about to write it.
-	if err := b.wait(ctx, 1-me, goal{wordAt(b.mem, from), stamp, 1}); err != nil {
+	posted := goal{wordAt(b.mem, from), stamp, 1}
+	if n <= mostTraded {
+		b.flush()
+		b.holdBack(posted)
+	} else {
+		order.Pause() // To look too soon takes the line from a rank that is about to write it.
+	}
+	if err := b.wait(ctx, 1-me, posted); err != nil {
 		return err
 	}
 	b.fetch(from+skip, n)
@@ -107,6 +124,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 		b.fill(b.mem[c.at+skip:], data, c.needs)
 		b.publish(c.at, stamp)
 		d.put(1-me, cell{c.at, b.position})
+		b.passed = true
 		// A rank that only posts must fetch its next cell back, and can do that now.
 		if next := d.next(me); next.needs != 0 && next.needs <= b.least {
 			order.Own(pointerAt(b.mem, next.at), line)
@@ -117,7 +135,12 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 
 	d.put(me, cell{at: c.at})
 	coll.Copy(ownInto, own)
-	if posted := (goal{wordAt(b.mem, c.at), stamp, 1}); !posted.reached() {
+	posted := goal{wordAt(b.mem, c.at), stamp, 1}
+	if b.passed && n <= mostPassed {
+		b.holdBack(posted)
+	}
+	b.passed = false
+	if !posted.reached() {
 		memcopy.Warm(into[:min(n, len(into))])
 		if err := b.wait(ctx, writer, posted); err != nil {
 			return err
