@@ -69,6 +69,7 @@ type bet struct {
 	weight  float64
 	began   time.Duration
 	copying time.Duration // the part spent in our own copy
+	pushing time.Duration // what the sender took for its part
 }
 
 // place returns the share for n bytes, and starts the clock.
@@ -97,12 +98,22 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 // favourite reports whether the share is the usual one, and not a trial.
 func (b *bet) favourite() bool { return b.race == nil || b.way == b.race.Best() }
 
+// debt estimates what it will cost the sender to take back the half that the receiver has
+// read. If that half was slower than the sender's own, it was freshly written, and came from afar.
+func (b *bet) debt() time.Duration {
+	if b.pushing == 0 {
+		return 0
+	}
+	return 2 * (b.copying - b.pushing)
+}
+
 // settle records a transfer that has just ended. One that had to queue behind
-// another is timed from the end of that one, but as no less than its own copy took.
+// another is timed from the end of that one, but as no less than either copy took.
 func (b *bet) settle(c *chooser, n int) {
 	if b.race != nil {
 		end := contest.Now()
-		b.race.Note(b.way, b.weight*float64(max(end-max(b.began, c.lastEnd), b.copying, 1))/float64(n))
+		took := max(end-max(b.began, c.lastEnd), b.copying, b.pushing, 1)
+		b.race.Note(b.way, max(b.weight*float64(took), float64(took+b.debt()))/float64(n))
 		c.lastEnd = end
 	}
 }

@@ -141,16 +141,12 @@ func (k *task) copyDirectly() {
 	t, p := k.t, k.t.peer
 	local := t.buf[k.at:min(k.at+copyStep, k.to)]
 	t.populate(k.at, len(local))
-	if t.bet.race != nil {
-		t.bet.copying -= contest.Now()
-	}
+	t.bet.copying -= contest.Now()
 	if !p.CopyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {
 		k.fallBack()
 		return
 	}
-	if t.bet.race != nil {
-		t.bet.copying += contest.Now()
-	}
+	t.bet.copying += contest.Now()
 	if k.at += len(local); k.at < k.to {
 		return
 	}
@@ -161,7 +157,7 @@ func (k *task) copyDirectly() {
 		t.reportPulled(n)
 		return
 	}
-	p.Send(Header{A: uint64(kindPushed), B: t.theirs, C: uint64(n)}, nil)
+	p.Send(Header{A: uint64(kindPushed) | uint64(t.bet.copying)<<8, B: t.theirs, C: uint64(n)}, nil)
 	t.moved(n)
 }
 

@@ -3,6 +3,7 @@ package btl
 import (
 	"encoding/binary"
 	"errors"
+	"time"
 
 	"github.com/gomca/gomca/internal/memcopy"
 )
@@ -14,7 +15,7 @@ import (
 //	lead    sender to receiver: the first pieces, on the chance that it is ready
 //	accept  receiver to sender: deliver this range, as data or by a direct copy
 //	data    sender to receiver: a piece of the range
-//	pushed  sender to receiver: so many bytes have been copied directly
+//	pushed  sender to receiver: so many bytes have been copied directly, in so much time
 //	pulled  receiver to sender: I have copied so many myself
 //
 // Each side is done when the bytes accounted for reach the total. A direct copy
@@ -277,6 +278,7 @@ func (p *Peer) onPulled(h Header, _ []byte) {
 
 func (p *Peer) onPushed(h Header, _ []byte) {
 	if t := p.transfer(h.B); t != nil {
+		t.bet.pushing = time.Duration(h.A >> 8)
 		t.moved(int(h.C))
 	}
 }
