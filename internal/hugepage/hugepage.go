@@ -59,8 +59,8 @@ type Promoter struct {
 	added   int
 }
 
-// Note counts a message to or from buf, and may move some of its extents.
-func (p *Promoter) Note(buf []byte) {
+// Note counts a message to or from buf, and reports whether it has moved any of its extents.
+func (p *Promoter) Note(buf []byte) (moved bool) {
 	if p.traffic == nil || len(p.traffic) > mostExtents {
 		p.traffic = map[uint64]int64{}
 	}
@@ -70,24 +70,25 @@ func (p *Promoter) Note(buf []byte) {
 		next := min(base+extent, end)
 		traffic := p.traffic[base] + int64(next-at)
 		if traffic >= toll && p.spent-contest.Now() < timeShare*burst {
-			traffic = p.move(base)
+			errno := p.move(base)
+			if moved, traffic = moved || errno == 0, -tollsToRecheck*toll; errno == unix.EAGAIN {
+				traffic = 0 // A peer was copying just then.
+			}
 		}
 		p.traffic[base], at = traffic, next
 	}
+	return moved
 }
 
-// move returns the traffic from which to count on.
-func (p *Promoter) move(base uint64) (traffic int64) {
+func (p *Promoter) move(base uint64) unix.Errno {
 	began := contest.Now()
+	defer func() { p.spent = max(p.spent, began) + timeShare*(contest.Now()-began) }()
 	missing, errno := missingBytes(base)
-	if errno == 0 && p.added+missing <= MostAdded {
-		if errno = collapse(base, extent); errno == 0 {
-			p.added += missing
-		}
+	if errno != 0 || p.added+missing > MostAdded {
+		return unix.ENOMEM
 	}
-	p.spent = max(p.spent, began) + timeShare*(contest.Now()-began)
-	if errno == unix.EAGAIN { // A peer was copying just then.
-		return 0
+	if errno = collapse(base, extent); errno == 0 {
+		p.added += missing
 	}
-	return -tollsToRecheck * toll
+	return errno
 }

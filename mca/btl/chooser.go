@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gomca/gomca/internal/contest"
+	"github.com/gomca/gomca/internal/hugepage"
 )
 
 // The values of btl_base_large_copy.
@@ -53,6 +54,10 @@ var rivals = [sharings][2]rival{
 	bothShared:   {{bySender, 1, 0}, {byHalves, 1.3, 0}},
 }
 
+// round is how many bytes may pass before a program comes back to a buffer that is still in
+// a cache. Only then does a direct copy show how fast it can be.
+const round = 4 << 20
+
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
@@ -88,11 +93,23 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 	if rivals[s][0].share == byRing {
 		b.race.WarmUp[0] = c.lap >> (bits.Len(uint(n)) - 1)
 	}
+	if s == noneShared && n >= hugepage.Shortest {
+		b.race.WarmUp[1] = round >> (bits.Len(uint(n)) - 1)
+	}
 	now := contest.Now()
 	b.way = b.race.Pick(now)
 	picked := &rivals[s][b.way]
 	b.weight, b.began = picked.weight, now-picked.handicap
 	return picked.share
+}
+
+// doubt makes trials due, as after a move to huge pages.
+func (c *chooser) doubt() {
+	if races := c.races[noneShared]; races != nil {
+		for i := bits.Len(hugepage.Shortest); i < len(races); i++ {
+			races[i].Doubt()
+		}
+	}
 }
 
 // favourite reports whether the share is the usual one, and not a trial.

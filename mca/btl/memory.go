@@ -194,8 +194,8 @@ func (p *Peer) NoteUse(buf []byte) {
 	if len(buf) < hugepage.Shortest || p.e.promoter == nil || p.copier == nil {
 		return
 	}
-	if _, shared := slices.BinarySearchFunc(p.e.memory.arenas, datatype.Address(buf), (*arena).compare); !shared {
-		p.e.promoter.Note(buf)
+	if _, shared := slices.BinarySearchFunc(p.e.memory.arenas, datatype.Address(buf), (*arena).compare); !shared && p.e.promoter.Note(buf) {
+		p.chooser.doubt()
 	}
 }
 
