@@ -17,6 +17,9 @@ const (
 // the writer has come round to its own lines.
 const stint = 384 << 10
 
+// alwaysCached is the length up to which held lines beat main memory at any distance.
+const alwaysCached = 4 << 10
+
 // handicaps stand for the reader's loss, which a writer cannot see, when the bytes
 // come from main memory. A short copy's time already holds that of a long fence.
 var handicaps = [...]float64{1.15, 1.15, 1.5, 1.6, 1.6}
@@ -47,8 +50,24 @@ func (w *Writer) Copy(dst, src []byte) {
 	}
 }
 
+// Forgo reports whether n bytes had better be copied to lines that this core holds, if the
+// caller has such, than by the Writer. That is so unless they would pass the cache, or be timed.
+func (w *Writer) Forgo(n int) bool {
+	if n <= alwaysCached || !canPassCache {
+		return true
+	}
+	size := &w.sizes[classOf(n)]
+	if size.way != throughCache || size.Best() != throughCache || size.left <= n {
+		return false
+	}
+	size.left -= n
+	return true
+}
+
+func classOf(n int) int { return min(bits.Len(uint(n/long)), len(handicaps)) - 1 }
+
 func (w *Writer) copyInStints(dst, src []byte) {
-	class := min(bits.Len(uint(len(src)/long)), len(w.sizes)) - 1
+	class := classOf(len(src))
 	size := &w.sizes[class]
 	if size.left <= 0 && canPassCache {
 		size.way, size.left = size.Pick(contest.Now()), stint

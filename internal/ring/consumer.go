@@ -30,24 +30,25 @@ func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	if uint32(s.stamp.Load()) != c.at.slots+1 && !c.await(h, n, polls) {
 		return nil
 	}
-	length := int(uint16(s.stamp.Load() >> 32))
-	if length >= repeats {
+	stamp := s.stamp.Load()
+	switch length := int(uint16(stamp >> 32)); {
+	case length >= repeats:
 		if length -= repeats; h != c.last || length > min(n, OneLine) {
 			return nil
 		}
-		c.at.slots++
-		c.next = c.slot(c.at)
-		return s.whole()[:length]
-	}
-	if s.header.A != h.A || s.header.B != h.B || s.header.C != h.C || length > min(n, len(c.data)/4) {
+		body = s.whole()[:length]
+	case s.header.A != h.A || s.header.B != h.B || s.header.C != h.C || length > n:
 		return nil
+	case length <= Inline:
+		body = s.inline[:length]
+	default:
+		if body = c.takeLong(stamp); body == nil {
+			return nil
+		}
 	}
 	c.at.slots++
-	if c.next = c.slot(c.at); length > Inline {
-		c.remember(h, length)
-		return c.takeData(length)
-	}
-	return s.inline[:length]
+	c.next = c.slot(c.at)
+	return body
 }
 
 const nearPolls = 6
@@ -75,7 +76,7 @@ func (c *Consumer) await(h Header, n, polls int) bool {
 // Fetch starts to fetch the first lines of the body, if the next frame has that header
 // and n bytes.
 func (c *Consumer) Fetch(h Header, n int) {
-	if n > OneLine || n > Inline && h != c.last {
+	if (n > OneLine || n > Inline && h != c.last) && !c.cells.fetch(n) {
 		offset, _ := c.span(c.at.data, n)
 		order.Fetch(unsafe.Pointer(&c.data[offset]), min(n, eagerly))
 	}
@@ -86,31 +87,43 @@ func (c *Consumer) Fetch(h Header, n int) {
 func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 	s := c.next
 	stamp := s.stamp.Load()
-	c.at.slots++
-	c.next = c.slot(c.at)
+	h = s.header
 	switch n := int(uint16(stamp >> 32)); {
 	case n <= Inline:
 		body = s.inline[:n]
 	case n >= repeats && n-repeats <= OneLine:
-		return c.last, s.whole()[:n-repeats], uint16(stamp >> 48)
-	case n <= min(len(c.data)/4, longest):
-		c.remember(s.header, n)
-		body = c.takeData(n)[:n:n]
+		h, body = c.last, s.whole()[:n-repeats]
+	default:
+		body = c.takeLong(stamp)
 	}
-	return s.header, body, uint16(stamp >> 48)
+	c.at.slots++
+	c.next = c.slot(c.at)
+	return h, body, uint16(stamp >> 48)
 }
 
-func (c *Consumer) takeData(n int) []byte {
+// takeLong returns the next frame's body, which is not in its slot, or nil if there can be none.
+func (c *Consumer) takeLong(stamp uint64) []byte {
+	n, mark := int(uint16(stamp>>32)), uint16(stamp>>48)
+	switch {
+	case mark != 0 && c.cells != nil:
+		return c.cells.take(mark, n)
+	case n > min(len(c.data)/4, longest):
+		return nil
+	}
+	c.remember(c.next.header, n)
 	var offset int
 	offset, c.at.data = c.span(c.at.data, n)
-	return c.data[offset:][:n]
+	return c.data[offset:][:n:n]
 }
 
 // Release lets go of the frames taken. It returns true if a producer waits for
 // room, and must be woken.
-func (c *Consumer) Release() (wake bool) { return c.Due() && c.Tell() }
+func (c *Consumer) Release() (wake bool) {
+	c.cells.keep()
+	return c.Due() && c.Tell()
+}
 
-// Due and Tell are the halves of Release, the first of which can be inlined.
+// Due and Tell are Release for a body of up to OneLine bytes. The first can be inlined.
 func (c *Consumer) Due() bool {
 	return int(c.at.slots-c.told.slots)*4 >= len(c.slots) || int(c.at.data-c.told.data)*4 >= len(c.data)
 }

@@ -107,14 +107,11 @@ func (p *Producer) prepareGroup(n int) {
 	}
 }
 
-// Prepare starts to fetch the lines that a next frame of n bytes would take, so
+// Prepare starts to fetch the slot and a short body for a next frame of n bytes, so
 // that writing them need not wait for the consumer's cache.
 func (p *Producer) Prepare(n int) {
-	if n > eagerly {
-		return
-	}
 	order.Own(unsafe.Pointer(p.slot(p.at)), line)
-	if n > OneLine {
+	if n > OneLine && n <= eagerly {
 		offset, _ := p.span(p.at.data, n)
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}
@@ -123,7 +120,7 @@ func (p *Producer) Prepare(n int) {
 // PrepareLong is Prepare for a body that takes a while to fetch, and so for a time
 // when there is nothing else to do. Beyond 3 KiB it would not pay.
 func (p *Producer) PrepareLong(n int) {
-	if offset, end := p.span(p.at.data, n); n > eagerly && n <= 3<<10 && int(end-p.read.data) <= len(p.data) {
+	if offset, end := p.span(p.at.data, n); n > eagerly && n <= 3<<10 && !p.HasCell(n) && int(end-p.read.data) <= len(p.data) {
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
 	}
 }

@@ -10,6 +10,7 @@
 //     such a length had the same header.
 //   - A longer body takes whole lines of the data circle, and never wraps. Both
 //     sides work out where it is from the lengths so far.
+//   - Between two opposite rings it may take a cell instead: see [Join].
 //
 // The producer publishes a slot by storing its sequence number last. The
 // consumer tells of its progress only after a quarter of the ring, so that the
@@ -103,6 +104,7 @@ type view struct {
 	slots   []slot
 	data    []byte
 	control *control
+	cells   *cells // nil without Join
 	apart   int    // a longer body starts a page
 	last    Header // of the latest frame with a body over Inline and up to OneLine
 }

@@ -3,6 +3,7 @@ package ring
 import (
 	"bytes"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -126,6 +127,94 @@ func TestFramesKeepHeadersThatRepeat(t *testing.T) {
 			c.Release()
 		}
 	})
+}
+
+// side is one end of two opposite rings that share cells.
+type side struct {
+	p           Producer
+	c           Consumer
+	sent, taken uint64
+}
+
+func joined(s Shape) *[2]side {
+	rings := [2][]byte{make([]byte, s.Size()), make([]byte, s.Size())}
+	cells := [2][]byte{make([]byte, CellBytes), make([]byte, CellBytes)}
+	sides := new([2]side)
+	for i := range sides {
+		sides[i] = side{p: NewProducer(rings[i], s, 0), c: NewConsumer(rings[1-i], s)}
+		Join(&sides[i].p, &sides[i].c, cells, i)
+	}
+	return sides
+}
+
+// send prefers a cell, and reports whether it took one.
+func (s *side) send(n int) (inCell bool) {
+	if !s.p.HasCell(n) {
+		if put(&s.p, s.sent, n) {
+			s.sent++
+		}
+		return false
+	}
+	room, ok := s.p.ClaimCell(n)
+	if ok {
+		copy(room, body(s.sent, n))
+		s.p.Commit(Header{s.sent, uint64(n), ^s.sent})
+		s.sent++
+	}
+	return ok
+}
+
+func TestCellsAreNeverOverwrittenOrLost(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sides := joined(Shape{Slots: 16, Data: 256 << 10})
+		length := rapid.SampledFrom([]int{8, eagerly, eagerly + 1, 5000, cellSize, cellSize + 1})
+		receive := func(s *side) {
+			s.c.Fetch(Header{}, 5000)
+			i, _, _ := get(t, &s.c)
+			require.Equal(t, s.taken, i)
+			s.taken++
+		}
+		for range 20 {
+			s, receives := &sides[rapid.IntRange(0, 1).Draw(t, "side")], rapid.Bool().Draw(t, "receives")
+			for range rapid.IntRange(1, 12).Draw(t, "frames") {
+				if !receives {
+					s.send(length.Draw(t, "n"))
+				} else if s.c.Ready() {
+					receive(s)
+				}
+			}
+		}
+		for i := range sides {
+			for sides[i].c.Ready() {
+				receive(&sides[i])
+			}
+			require.Equal(t, sides[1-i].sent, sides[i].taken)
+		}
+		require.Equal(t, 2*cellsEach, sides[0].p.cells.n+sides[1].p.cells.n)
+	})
+}
+
+func TestAnAnswerTakesTheCellOfItsQuestion(t *testing.T) {
+	sides := joined(Shape{Slots: 16, Data: 256 << 10})
+	var marks []uint16
+	for i := range 3 * cellsEach {
+		require.True(t, sides[i%2].send(1000))
+		_, mark, _ := get(t, &sides[1-i%2].c)
+		marks = append(marks, mark)
+	}
+	assert.Len(t, slices.Compact(marks), 1)
+}
+
+func TestAFrameInNoCellHasNoBody(t *testing.T) {
+	sides := joined(tiny)
+	_, ok := sides[0].p.ClaimCell(1000)
+	require.True(t, ok)
+	sides[0].p.Remark(2*cellsEach + 1)
+	sides[0].p.Commit(Header{})
+	assert.Nil(t, sides[1].c.Expect(Header{}, 1000, 0))
+	require.True(t, sides[1].c.Ready(), "it is left for Take to report")
+	_, data, _ := sides[1].c.Take()
+	assert.Nil(t, data)
 }
 
 func TestProducersTakeTurns(t *testing.T) {

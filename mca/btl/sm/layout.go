@@ -10,7 +10,7 @@ import (
 	"github.com/gomca/gomca/internal/ring"
 )
 
-// A segment is a header, then the rings, then the inbox if there is one.
+// A segment is a header, then the rings with their cells, then the inbox if there is one.
 
 // magic is the first word of a segment, and changes with its layout.
 const magic = 0x336d7361636d6f67 // "gomcasm3"
@@ -68,8 +68,8 @@ type layout struct {
 
 func layoutFor(peers int) layout {
 	for _, shape := range shapes {
-		if peers*shape.Size() <= max(rankBudget, hostBudget/(peers+1)) {
-			return layout{peers, shape, peers}
+		if l := (layout{peers, shape, peers}); peers*l.stride() <= max(rankBudget, hostBudget/(peers+1)) {
+			return l
 		}
 	}
 	return layout{peers, shapes[len(shapes)-1], poolRings}
@@ -79,19 +79,31 @@ func layoutFor(peers int) layout {
 func (l layout) pooled() bool { return l.rings < l.peers }
 
 func (l layout) size() int {
-	size := headerSize + l.rings*l.shape.Size()
+	size := headerSize + l.rings*l.stride()
 	if l.pooled() {
 		size += inboxShape.Size()
 	}
 	return size
 }
 
-func (l layout) ring(segment []byte, i int) []byte { return segment[headerSize+i*l.shape.Size():] }
+// hasCells reports whether each ring is followed by the cells with which its producer starts.
+func (l layout) hasCells() bool { return l.shape == shapes[0] }
+
+func (l layout) stride() int {
+	if l.hasCells() {
+		return l.shape.Size() + ring.CellBytes
+	}
+	return l.shape.Size()
+}
+
+func (l layout) ring(segment []byte, i int) []byte { return segment[headerSize+i*l.stride():] }
+
+func (l layout) cells(segment []byte, i int) []byte { return l.ring(segment, i)[l.shape.Size():] }
 
 // prefault maps the pages of a ring. Its first lap would otherwise be slow, and lose
 // the ring its contests with other ways of copying.
 func (l layout) prefault(segment []byte, i int) {
-	memcopy.Populate(l.ring(segment, i)[:l.shape.Size()])
+	memcopy.Populate(l.ring(segment, i)[:l.stride()])
 }
 
 func (l layout) inbox(segment []byte) []byte { return l.ring(segment, l.rings) }

@@ -20,7 +20,7 @@ const (
 	// fragment keeps the writer and the reader of a long message in their own caches.
 	fragment = 32 << 10
 	// longestAnswer bounds the messages that gain by a lag before the first look.
-	longestAnswer = 2 << 10
+	longestAnswer = 4 << 10
 	// suspectAfter is how many naps one holder of an inbox may outlast unwatched.
 	suspectAfter = 100
 )
@@ -159,6 +159,13 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 		}
 		return true
 	}
+	if l.out.HasCell(len(body)) && l.writer.Forgo(len(body)) {
+		if room, ok := l.out.ClaimCell(len(body)); ok {
+			memcopy.Copy(room, body)
+			l.Commit(h, more)
+			return true
+		}
+	}
 	room, ok := l.Claim(len(body))
 	if ok {
 		l.writer.Copy(room[:cap(room)], body)
@@ -176,7 +183,7 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		return -1
 	}
 	if l.asked {
-		if l.asked = false; polls > 0 && len(dst) < longestAnswer {
+		if l.asked = false; polls > 0 && len(dst) <= longestAnswer {
 			l.holdBack(ring.Header(h), dst)
 		}
 	}
@@ -190,12 +197,15 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if last {
 		l.out.Prepare(len(body))
 	}
+	var wake bool
 	if len(body) == 8 {
 		*(*[8]byte)(dst) = [8]byte(body)
+		wake = in.Due() && in.Tell()
 	} else {
 		memcopy.Copy(dst, body)
+		wake = in.Release()
 	}
-	if in.Due() && in.Tell() {
+	if wake {
 		l.Nudge()
 	}
 	return len(body)

@@ -131,9 +131,22 @@ func (m *module) Start(ranks []int) error {
 			index, _ := slices.BinarySearch(m.job.Local, rank)
 			m.listen(m.links[index], ringOf(index, m.index))
 			m.layout.prefault(m.segment.Bytes(), ringOf(index, m.index))
+			if m.layout.hasCells() {
+				m.shareCells(index)
+			}
 		}
 	}
 	return m.segment.Unlink()
+}
+
+// shareCells joins the two rings between this rank and another. The lower is side 0.
+func (m *module) shareCells(index int) {
+	l, side := m.links[index], 0
+	ours, theirs := m.layout.cells(l.segment, ringOf(m.index, index)), m.layout.cells(m.segment.Bytes(), ringOf(index, m.index))
+	if m.index > index {
+		side, ours, theirs = 1, theirs, ours
+	}
+	ring.Join(&l.out, l.in, [2][]byte{ours, theirs}, side)
 }
 
 func (m *module) listen(sender *link, i int) {
