@@ -128,8 +128,15 @@ func (e *Endpoint) mind() {
 		if e.handOvers.Store(0); interval < minderMax {
 			e.handOvers.Store(math.MinInt64) // It has had work lately, and keeps its thread.
 		}
-		timer.Reset(interval)
+		timer.Reset(inStep(interval))
 	}
+}
+
+// inStep returns about that long, ending when the other ranks' waits do. Ranks that go in
+// step then lose their cores together, where each would otherwise hold all the others up.
+func inStep(interval time.Duration) time.Duration {
+	now := time.Now()
+	return now.Add(interval).Round(interval).Sub(now)
 }
 
 // standIn polls and sleeps until the program does so itself. It reports whether
