@@ -34,8 +34,8 @@ const (
 	// Moves get a burst of time at once, and beyond that one part in timeShare.
 	burst     = 25 * time.Millisecond
 	timeShare = 10
-	// MostAdded bounds the pages that become resident only because they share an extent
-	// with a buffer, in bytes and for all time.
+	// MostAdded bounds the pages that were never written and that a move makes resident,
+	// in bytes and for all time.
 	MostAdded = 16 << 20
 	// mostExtents bounds the table for a program whose buffers wander.
 	mostExtents = 1 << 16
@@ -83,12 +83,13 @@ func (p *Promoter) Note(buf []byte) (moved bool) {
 func (p *Promoter) move(base uint64) unix.Errno {
 	began := contest.Now()
 	defer func() { p.spent = max(p.spent, began) + timeShare*(contest.Now()-began) }()
-	missing, errno := missingBytes(base)
-	if errno != 0 || p.added+missing > MostAdded {
+	missing := missingBytes(base)
+	if p.added+missing > MostAdded {
 		return unix.ENOMEM
 	}
-	if errno = collapse(base, extent); errno == 0 {
-		p.added += missing
+	errno := collapse(base, extent)
+	if errno == 0 && missing > 0 {
+		p.added += max(missing-missingBytes(base), 0)
 	}
 	return errno
 }

@@ -18,9 +18,14 @@ import (
 // of each are written, on small pages.
 func extents(t *testing.T, n, used int) []byte {
 	t.Helper()
-	if !Available() {
-		t.Skip("this kernel makes no huge pages on request")
+	if !Available() || collapse(datatype.Address(mapping(t, n, extent)), uintptr(n*extent)) != 0 {
+		t.Skip("this kernel has no huge pages to give")
 	}
+	return mapping(t, n, used)
+}
+
+func mapping(t *testing.T, n, used int) []byte {
+	t.Helper()
 	all, err := unix.Mmap(-1, 0, (n+2)*extent, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, unix.Munmap(all)) })
@@ -81,6 +86,7 @@ func TestMovesAddLittleMemory(t *testing.T) {
 	const n, used = 12, 128 << 10
 	mem := extents(t, n, used)
 	var p Promoter
+	require.Equal(t, n*(extent-used), bytes.Count(mem, []byte{0}), "pages that are only read do not count as there")
 	for at := 0; at < len(mem); at += extent {
 		carry(&p, mem[at:at+used], toll)
 	}

@@ -109,14 +109,14 @@ func (e *Endpoint) mind() {
 	interval := minderMax / 4
 	timer := time.NewTimer(interval)
 	defer timer.Stop()
-	defer cores.RestoreSpare()
+	defer cores.ShelveSpare(false)
 	for {
 		select {
 		case <-e.life.Done():
 			return
 		case due := <-timer.C:
-			if e.handOvers.Load() < manyHandOvers || time.Since(due) > minderMax/2 {
-				cores.RestoreSpare()
+			if e.handOvers.Swap(math.MinInt64) < manyHandOvers || time.Since(due) > minderMax/2 || !e.polled.Load() {
+				cores.ShelveSpare(false)
 			}
 		}
 		switch {
@@ -125,8 +125,8 @@ func (e *Endpoint) mind() {
 		case e.standIn():
 			interval = minderMin
 		}
-		if e.handOvers.Store(0); interval < minderMax {
-			e.handOvers.Store(math.MinInt64) // It has had work lately, and keeps its thread.
+		if interval == minderMax { // While it is at work, or has been lately, it keeps its thread.
+			e.handOvers.Store(0)
 		}
 		timer.Reset(inStep(interval))
 	}

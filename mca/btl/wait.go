@@ -237,7 +237,7 @@ func (e *Endpoint) stepAside(ev *Event) {
 
 func (e *Endpoint) enlist(ev *Event, aside bool) *parker {
 	if e.handOvers.Add(1) == manyHandOvers {
-		cores.ShelveSpare()
+		cores.ShelveSpare(true)
 	}
 	p := e.idle.take()
 	if p.wake == nil {

@@ -255,7 +255,7 @@ func (m *module) Disarm(readable bool) {
 	}
 }
 
-// Flushed need not wait for the receivers: a frame is in their own segments.
+// Flushed need not wait for the receivers: a frame is in memory that they keep mapped.
 func (m *module) Flushed() bool { return len(m.unfenced) == 0 }
 
 func (m *module) Drop(rank int) {
