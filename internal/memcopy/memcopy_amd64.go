@@ -14,6 +14,8 @@ const (
 	// step bounds the time for which the goroutine cannot be preempted. It also keeps
 	// Go's copy from storing past the cache, which is slower up to several MiB.
 	step = 256 << 10
+	// From twoStreams on, a copy waits for memory, and gains a tenth by doing both halves at once.
+	twoStreams = 2 << 20
 )
 
 // stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
@@ -24,6 +26,11 @@ func copyLong(dst, src []byte) int {
 	// AMD's processors suspect an overlap and move single bytes.
 	ahead := (datatype.Address(dst) - datatype.Address(src)) % page
 	n := min(len(dst), len(src))
+	if n >= twoStreams && !stringsPay && cpu.X86.HasAVX2 {
+		half := n / 2 &^ (line - 1)
+		Both(dst[:half], src[:half], dst[half:2*half], src[half:2*half])
+		return 2*half + copy(dst[2*half:], src[2*half:])
+	}
 	for at := 0; at < n; at += step {
 		if length := min(n-at, step); stringsPay && (ahead == 0 || ahead >= line) {
 			moveString(&dst[at], &src[at], length)

@@ -14,6 +14,7 @@ const (
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
+	mappedStep = 4 << 20
 	// populateStep is short enough for the zeroed pages to stay in the cache.
 	populateStep = 256 << 10
 )
@@ -139,7 +140,11 @@ func (k *task) retire() int {
 
 func (k *task) copyDirectly() {
 	t, p := k.t, k.t.peer
-	local := t.buf[k.at:min(k.at+copyStep, k.to)]
+	size := copyStep
+	if k.to-k.at > size && p.resolve(k.remote.Address+uint64(k.at), k.to-k.at) != nil {
+		size = mappedStep
+	}
+	local := t.buf[k.at:min(k.at+size, k.to)]
 	t.populate(k.at, len(local))
 	t.bet.copying -= contest.Now()
 	if !p.CopyDirectly(local, k.remote.Address+uint64(k.at), k.how == stepPush) {

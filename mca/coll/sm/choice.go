@@ -24,6 +24,10 @@ const (
 	// A choice holds for at most longestHold more calls, which move less than holdBytes.
 	longestHold = 7
 	holdBytes   = 16 << 20
+	// readingWeight stands for a cost that the clock misses: ranks whose Src has been read
+	// must take those lines back when they next write there, if they are still cached.
+	readingWeight = 1.3
+	cached        = 4 << 20
 )
 
 // rival returns the way that may beat the ring, or else that.
@@ -88,6 +92,7 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 		judge  *contest.Contest
 		picked contest.Way
 		length = f.longest
+		weight = 1.0
 	)
 	if b.me == 0 {
 		ways := [2]way{byRing, other}
@@ -99,6 +104,9 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 		picked = judge.Pick(contest.Now())
 		if r.way = ways[picked]; picked == judge.Best() {
 			r.hold = uint8(min(holdBytes/length, longestHold))
+		}
+		if ways[0] == directly && r.way == directly && f.folds && length <= cached {
+			weight = readingWeight
 		}
 	}
 	var choice step
@@ -117,7 +125,7 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 		err = b.barrier(ctx)
 	}
 	if judge != nil {
-		judge.Note(picked, float64(max(contest.Now()-began, 1))/float64(length))
+		judge.Note(picked, weight*float64(max(contest.Now()-began, 1))/float64(length))
 	}
 	return err
 }
