@@ -15,6 +15,8 @@ import (
 const (
 	mappedPiece = 16 << 10
 	calledPiece = 256 << 10
+	// longestCopy bounds the time for which other goroutines go without the lock.
+	longestCopy = 1 << 20
 )
 
 // run moves this rank's share of a call, and waits until the others have too.
@@ -124,7 +126,7 @@ func (d *direct) deliver(b *board, f *flow, mapped bool) bool {
 		return !f.posts || b.copy(1-b.me, f.whole, d.peers[1-b.me].dst, 0, true)
 	}
 	offset, own := f.into.Offset(b.me), f.into.At(b.me)
-	size := calledPiece
+	size := longestCopy
 	if mapped {
 		size = mappedPiece
 	}
@@ -147,9 +149,9 @@ func (d *direct) deliver(b *board, f *flow, mapped bool) bool {
 
 func (b *board) copy(rank int, local []byte, address uint64, offset int, write bool) bool {
 	ok := true
-	for at := 0; at < len(local) && ok; at += calledPiece { // Other goroutines need the lock too.
+	for at := 0; at < len(local) && ok; at += longestCopy {
 		b.ep.Lock()
-		ok = b.g.Peer(rank).CopyDirectly(coll.Piece(local, at, calledPiece), address+uint64(offset+at), write)
+		ok = b.g.Peer(rank).CopyDirectly(coll.Piece(local, at, longestCopy), address+uint64(offset+at), write)
 		b.ep.Unlock()
 	}
 	return ok

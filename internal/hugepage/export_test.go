@@ -1,0 +1,5 @@
+package hugepage
+
+const Extent, Toll = extent, toll
+
+var Extents, HugeBytes = extents, hugeBytes
