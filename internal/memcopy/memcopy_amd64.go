@@ -34,6 +34,8 @@ func copyLong(dst, src []byte) int {
 	for at := 0; at < n; at += step {
 		if length := min(n-at, step); stringsPay && (ahead == 0 || ahead >= line) {
 			moveString(&dst[at], &src[at], length)
+		} else if length == step && cpu.X86.HasAVX2 {
+			moveAhead(&dst[at], &src[at], length)
 		} else {
 			copy(dst[at:][:length], src[at:])
 		}
@@ -61,6 +63,12 @@ func copyPastCache(dst, src []byte) {
 
 //go:noescape
 func moveString(dst, src *byte, n int)
+
+// moveAhead copies whole lines, and fetches those of dst early. That pays once a copy
+// outgrows the core's own cache.
+//
+//go:noescape
+func moveAhead(dst, src *byte, n int)
 
 // moveLines stores whole, aligned lines to main memory.
 //

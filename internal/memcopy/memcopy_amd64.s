@@ -33,3 +33,23 @@ next:
 TEXT ·fenceLines(SB), NOSPLIT, $0-0
 	SFENCE
 	RET
+
+// func moveAhead(dst, src *byte, n int)
+TEXT ·moveAhead(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	PCALIGN $64
+
+line:
+	PREFETCHT0 2048(DI)
+	VMOVDQU    (SI), Y0
+	VMOVDQU    32(SI), Y1
+	VMOVDQU    Y0, (DI)
+	VMOVDQU    Y1, 32(DI)
+	ADDQ       $64, SI
+	ADDQ       $64, DI
+	SUBQ       $64, CX
+	JGT        line
+	VZEROUPPER
+	RET
