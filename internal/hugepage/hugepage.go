@@ -34,9 +34,9 @@ const (
 	// Moves get a burst of time at once, and beyond that one part in timeShare.
 	burst     = 25 * time.Millisecond
 	timeShare = 10
-	// MostAdded bounds the pages that were never written and that a move makes resident,
+	// mostAdded bounds the pages that were never written and that a move makes resident,
 	// in bytes and for all time.
-	MostAdded = 16 << 20
+	mostAdded = 16 << 20
 	// mostExtents bounds the table for a program whose buffers wander.
 	mostExtents = 1 << 16
 )
@@ -84,7 +84,7 @@ func (p *Promoter) move(base uint64) unix.Errno {
 	began := contest.Now()
 	defer func() { p.spent = max(p.spent, began) + timeShare*(contest.Now()-began) }()
 	missing := missingBytes(base)
-	if p.added+missing > MostAdded {
+	if p.added+missing > mostAdded {
 		return unix.ENOMEM
 	}
 	errno := collapse(base, extent)

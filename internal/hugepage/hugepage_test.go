@@ -90,7 +90,7 @@ func TestMovesAddLittleMemory(t *testing.T) {
 	for at := 0; at < len(mem); at += extent {
 		carry(&p, mem[at:at+used], toll)
 	}
-	assert.Equal(t, MostAdded/(extent-used)*extent, hugeBytes(t, mem))
+	assert.Equal(t, mostAdded/(extent-used)*extent, hugeBytes(t, mem))
 }
 
 func TestMemoryThatRefusesHugePagesIsLeftAlone(t *testing.T) {

@@ -60,7 +60,8 @@ func (p *Producer) Commit(h Header) {
 
 // PutShort is Claim, copy and Commit in one call, for a body of at most
 // Shape.MaxBody. It returns false for more than a few lines, and may where Claim would
-// succeed. It is not for a ring with several producers. Burst says that more such frames follow, whose lines it then fetches early.
+// succeed. It is not for a ring with several producers. Burst says that more such frames
+// follow, whose lines it then fetches early.
 func (p *Producer) PutShort(h Header, body []byte, burst bool) bool {
 	n := len(body)
 	if n > eagerly || int(p.at.slots-p.read.slots) >= len(p.slots) {

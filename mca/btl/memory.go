@@ -162,19 +162,22 @@ func (e *Endpoint) Free(block []byte) error {
 	return errors.Join(a.segment.Close(), m.closeIfUnused())
 }
 
+// arenaOf returns nil unless buf is from Alloc.
+func (m *memory) arenaOf(buf []byte) *arena {
+	if i, found := slices.BinarySearchFunc(m.arenas, datatype.Address(buf), (*arena).compare); found {
+		return m.arenas[i]
+	}
+	return nil
+}
+
 // Expose names buf for the peer, and reports whether it is memory from Alloc
 // that the peer has now been told to map.
 func (p *Peer) Expose(buf []byte) (where Remote, shared bool) {
 	where.Address = datatype.Address(buf)
-	arenas := p.e.memory.arenas
-	if len(arenas) == 0 || !p.limits.Memory {
+	a := p.e.memory.arenaOf(buf)
+	if a == nil || !p.limits.Memory {
 		return where, false
 	}
-	i, found := slices.BinarySearchFunc(arenas, where.Address, (*arena).compare)
-	if !found {
-		return where, false
-	}
-	a := arenas[i]
 	if where.Key = a.told[p]; where.Key == 0 {
 		body, err := a.segment.Descriptor().Pack(msgbuf.New()).Bytes()
 		if err != nil || len(body) > p.limits.MaxBody {
@@ -194,7 +197,7 @@ func (p *Peer) NoteUse(buf []byte) {
 	if len(buf) < hugepage.Shortest || p.e.promoter == nil || p.copier == nil {
 		return
 	}
-	if _, shared := slices.BinarySearchFunc(p.e.memory.arenas, datatype.Address(buf), (*arena).compare); !shared && p.e.promoter.Note(buf) {
+	if p.e.memory.arenaOf(buf) == nil && p.e.promoter.Note(buf) {
 		p.chooser.doubt()
 	}
 }
