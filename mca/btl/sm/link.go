@@ -182,13 +182,13 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if in == nil {
 		return -1
 	}
-	if l.asked {
-		if l.asked = false; polls > 0 && len(dst) <= longestAnswer {
-			l.holdBack(ring.Header(h), dst)
-		}
-	}
-	if (l.unprepared > 0 || len(dst) >= memcopy.LeastWarmed) && polls > 0 && !in.Ready() {
+	answer := l.asked && polls > 0 && len(dst) <= longestAnswer
+	l.asked = false
+	if (l.unprepared > 0 || len(dst) >= memcopy.LeastWarmed) && polls > 0 && (answer || !in.Ready()) {
 		l.useWait(dst)
+	}
+	if answer {
+		l.holdBack(ring.Header(h), len(dst))
 	}
 	body := in.Expect(ring.Header(h), len(dst), polls)
 	if body == nil {
@@ -213,14 +213,10 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 
 // holdBack takes the first look for an answer. By then the peer has read our frame, and
 // stays away from the next for a while, so that is the time to fetch its lines.
-func (l *link) holdBack(h ring.Header, dst []byte) {
-	long := len(dst) > ring.OneLine
-	if long {
-		l.useWait(dst)
-	}
-	if l.lag.Wait() || long {
-		l.in.Fetch(h, len(dst))
-		l.out.Prepare(len(dst))
+func (l *link) holdBack(h ring.Header, n int) {
+	if l.lag.Wait() || n > ring.OneLine {
+		l.in.Fetch(h, n)
+		l.out.Prepare(n)
 	}
 	l.lag.Note(l.in.Ready())
 }
