@@ -41,9 +41,9 @@ const (
 	mostExtents = 1 << 16
 )
 
-// Available reports whether the host makes huge pages of the usual size on request.
+// available reports whether the host makes huge pages of the usual size on request.
 // The kernel itself would overlook a setting of "never" here.
-var Available = sync.OnceValue(func() bool {
+var available = sync.OnceValue(func() bool {
 	const dir = "/sys/kernel/mm/transparent_hugepage/"
 	size, _ := os.ReadFile(dir + "hpage_pmd_size")
 	mode, err := os.ReadFile(dir + "enabled")
@@ -61,6 +61,9 @@ type Promoter struct {
 
 // Note counts a message to or from buf, and reports whether it has moved any of its extents.
 func (p *Promoter) Note(buf []byte) (moved bool) {
+	if !available() {
+		return false
+	}
 	if p.traffic == nil || len(p.traffic) > mostExtents {
 		p.traffic = map[uint64]int64{}
 	}

@@ -18,7 +18,7 @@ import (
 // of each are written, on small pages.
 func extents(t *testing.T, n, used int) []byte {
 	t.Helper()
-	if !Available() || collapse(datatype.Address(mapping(t, n, extent)), uintptr(n*extent)) != 0 {
+	if !available() || collapse(datatype.Address(mapping(t, n, extent)), uintptr(n*extent)) != 0 {
 		t.Skip("this kernel has no huge pages to give")
 	}
 	return mapping(t, n, used)

@@ -77,7 +77,7 @@ type Endpoint struct {
 	spare     list[Frame, *Frame]
 	transfers transfers
 	memory    memory
-	promoter  *hugepage.Promoter // nil if there are to be no huge pages
+	promoter  *hugepage.Promoter // nil if huge pages are not wanted
 	inbox     inbox
 	scratch   [fourWords]byte // for building a body that is copied at once
 	watcher   *watcher

@@ -191,7 +191,7 @@ func (o *opener) start(context.Context) (err error) {
 	credit := o.settings.unmatched.Get() / o.Size
 	e.pace = o.pace()
 	e.pace.creditBatch = credit / 4
-	if o.settings.hugePages.Get() && hugepage.Available() {
+	if o.settings.hugePages.Get() {
 		e.promoter = new(hugepage.Promoter)
 	}
 	for rank := range e.peers {
