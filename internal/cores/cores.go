@@ -1,4 +1,5 @@
-// Package cores tells a thread where it runs, and moves it without binding it.
+// Package cores tells a thread where it runs, moves it without binding it, and gives a
+// process with one CPU a spare thread.
 package cores
 
 import (

@@ -13,9 +13,8 @@ import (
 
 var spare struct {
 	sync.Mutex
-	threads int // what this package last set GOMAXPROCS to, or zero
-
-	added, shelved atomic.Bool
+	threads atomic.Int32 // what this package last set GOMAXPROCS to, or zero
+	shelved atomic.Bool
 }
 
 // AddSpare raises GOMAXPROCS to 2 in a process with one CPU, unless its user has set that.
@@ -23,9 +22,7 @@ func AddSpare() {
 	spare.Lock()
 	defer spare.Unlock()
 	if runtime.NumCPU() == 1 && runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
-		spare.threads = 2
-		spare.added.Store(true)
-		runtime.GOMAXPROCS(spare.threads)
+		setThreads(2)
 	}
 }
 
@@ -33,21 +30,25 @@ func AddSpare() {
 // later, since it has to wait for any garbage collection to end. It stops for good on finding
 // that the program has given GOMAXPROCS another value.
 func ShelveSpare(shelve bool) {
-	if spare.added.Load() && spare.shelved.Swap(shelve) != shelve {
-		go setThreads()
+	if spare.threads.Load() != 0 && spare.shelved.Swap(shelve) != shelve {
+		go catchUp()
 	}
 }
 
-func setThreads() {
+func catchUp() {
 	spare.Lock()
 	defer spare.Unlock()
-	if runtime.GOMAXPROCS(0) != spare.threads {
-		spare.threads = 0
-		spare.added.Store(false)
-		return
+	switch {
+	case runtime.GOMAXPROCS(0) != int(spare.threads.Load()):
+		spare.threads.Store(0)
+	case spare.shelved.Load():
+		setThreads(1)
+	default:
+		setThreads(2)
 	}
-	if spare.threads = 2; spare.shelved.Load() {
-		spare.threads = 1
-	}
-	runtime.GOMAXPROCS(spare.threads)
+}
+
+func setThreads(n int32) {
+	spare.threads.Store(n)
+	runtime.GOMAXPROCS(int(n))
 }
