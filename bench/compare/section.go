@@ -58,6 +58,16 @@ func sections() []section {
 			ops: []string{"reduce", "reducescatter", "scan", "exscan", "gather", "scatter"},
 		},
 		{
+			name: "manners", title: "Other ways to send and receive", contenders: onSM, sizes: fewSizes,
+			ops: []string{"ring", "halo", "waitany", "anysource", "probe", "test", "ssend", "strided", "value"},
+		},
+		{
+			name: "variants", title: "Other forms of collectives, and new communicators", contenders: onSM, sizes: fewSizes,
+			ops: []string{
+				"ibarrier", "ibcast", "iallreduce", "ialltoall", "gatherv", "scatterv", "allgatherv", "alltoallv", "inplace", "userop", "dup", "split",
+			},
+		},
+		{
 			name: "buffers", title: "Unaligned, rewritten and cold buffers", contenders: onSM,
 			ops: []string{"pingpong", "stream", "allreduce"}, sizes: []trial.Size{100, 3001, 50001, 1000001},
 			buffers: []trial.Buffers{trial.Unaligned, trial.Rewrite, trial.Cold},
@@ -77,6 +87,10 @@ func sections() []section {
 		{
 			name: "windows-large", title: "Windows on one host, the rest", target: "1x", contenders: onSM,
 			ops: []string{"put", "get", "notify", "accumulate", "cas"}, sizes: []trial.Size{3000, 50000, 1 << 20, 16 << 20},
+		},
+		{
+			name: "epochs", title: "Windows on one host, with locks and fences", contenders: onSM,
+			ops: []string{"lock", "fence"}, sizes: fewSizes,
 		},
 		{
 			name: "tcp-stream", title: "tcp: bursts of 64 `Isend`s", target: "10x", contenders: onTCP,

@@ -27,7 +27,7 @@
 enum { PAGE = 4096, LINE = 64, COLD_RING = 64 << 20, THREADS = 8 };
 enum { UNALIGNED = 1, REWRITE = 2, COLD = 4, ALLOC = 8 }; /* trial.Buffers */
 
-static int rank, size, peer;
+static int rank, size, peer, sides[2];
 
 static void die(const char *what, const char *detail) {
   fprintf(stderr, "rank %d: %s: %s\n", rank, what, detail);
@@ -122,6 +122,7 @@ int main(int argc, char **argv) {
   MPI_Comm_size(WORLD, &size);
   if (level < wanted) die("MPI_THREAD_MULTIPLE", "not provided");
   peer = size - 1 - rank;
+  sides[0] = (rank + size - 1) % size, sides[1] = (rank + 1) % size;
   serve(argv[2]);
   free_window(&data);
   free_window(&words);

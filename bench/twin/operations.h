@@ -1,6 +1,6 @@
 /* The twins of the loops in cmd/mcabench. */
 
-enum blocks { ONE_BLOCK, PER_RANK, PER_BURST, PER_THREAD };
+enum blocks { ONE_BLOCK, PER_RANK, PER_BURST, PER_THREAD, PER_SIDE };
 
 struct operation {
   const char *name;
@@ -13,7 +13,7 @@ struct operation {
 };
 
 static int burst(void) { return MIN(MAX((4 << 20) / MAX(block, 1), 2), 64); }
-static int count(enum blocks b) { return (int[]){1, size, burst(), THREADS}[b]; }
+static int count(enum blocks b) { return (int[]){1, size, burst(), THREADS, 2}[b]; }
 static int two(void) { return 2; }
 static int two_each(void) { return 2 * THREADS; }
 static int root(void) { return turn % size; }
@@ -53,7 +53,7 @@ static void stream(long n) {
 }
 
 static void ring(long n) {
-  for (int to = (rank + 1) % size, from = (rank + size - 1) % size; n > 0; n--) {
+  for (int from = sides[0], to = sides[1]; n > 0; n--) {
     next();
     MPI_Sendrecv(out(), block, MPI_BYTE, to, 0, dst, block, MPI_BYTE, from, 0, WORLD, MPI_STATUS_IGNORE);
   }
@@ -104,12 +104,14 @@ LOOP(reducescatter, MPI_Reduce_scatter_block(out(), dst, block / 8, MPI_DOUBLE, 
 LOOP(scan, MPI_Scan(out(), dst, block / 8, MPI_DOUBLE, MPI_SUM, WORLD))
 LOOP(exscan, MPI_Exscan(out(), dst, block / 8, MPI_DOUBLE, MPI_SUM, WORLD))
 
+#include "manners.h"
+#include "variants.h"
 #include "window.h"
 
 static struct pattern from_peer(int k) { return only_if(peer != rank, pattern_of(peer, k)); }
 static struct pattern from_lower(int k) { return only_if(peer < rank, pattern_of(peer, k)); }
 static struct pattern from_higher(int k) { return only_if(peer > rank, pattern_of(peer, k)); }
-static struct pattern from_previous(int k) { return pattern_of((rank + size - 1) % size, k); }
+static struct pattern from_neighbours(int k) { return pattern_of(sides[k], k); }
 static struct pattern from_root(int k) { return only_if(rank != root(), pattern_of(root(), k)); }
 static struct pattern from_each(int k) { return pattern_of(k, 0); }
 static struct pattern gathered(int k) { return only_if(rank == root(), from_each(k)); }
@@ -125,8 +127,16 @@ static const struct operation operations[] = {
     {"pingpong", pingpong, from_peer, .messages = two},
     {"echo", echo, from_lower, .messages = two},
     {"stream", stream, from_lower, PER_BURST, PER_BURST, .messages = burst},
-    {"ring", ring, from_previous},
+    {"ring", ring, from_neighbours},
     {"threads", threads, from_peer, PER_THREAD, PER_THREAD, .messages = two_each},
+    {"halo", halo, from_neighbours, PER_SIDE, PER_SIDE},
+    {"waitany", waitany, from_neighbours, PER_SIDE, PER_SIDE},
+    {"anysource", anysource, from_peer, .messages = two},
+    {"probe", probe_first, from_peer, .messages = two},
+    {"test", test, from_peer, .messages = two},
+    {"ssend", ssend, from_peer, .messages = two},
+    {"strided", strided, from_peer, PER_SIDE, PER_SIDE, .floats = 1, .messages = two, .open = make_column, .close = free_column},
+    {"value", value, from_peer, .floats = 1, .messages = two, .close = read_value},
     {"barrier", barrier},
     {"bcast", bcast, from_root},
     {"reduce", reduce, total_at_root, .floats = 1},
@@ -138,11 +148,25 @@ static const struct operation operations[] = {
     {"reducescatter", reducescatter, own_total, .send = PER_RANK, .floats = 1},
     {"scan", scan, inclusive, .floats = 1},
     {"exscan", exscan, exclusive, .floats = 1},
+    {"ibarrier", ibarrier},
+    {"ibcast", ibcast, from_root},
+    {"iallreduce", iallreduce, total, .floats = 1},
+    {"ialltoall", ialltoall, transposed, PER_RANK, PER_RANK},
+    {"gatherv", gatherv, gathered, .recv = PER_RANK, .open = fill_counts},
+    {"scatterv", scatterv, scattered, .send = PER_RANK, .open = fill_counts},
+    {"allgatherv", allgatherv, from_each, .recv = PER_RANK, .open = fill_counts},
+    {"alltoallv", alltoallv, transposed, PER_RANK, PER_RANK, .open = fill_counts},
+    {"inplace", inplace, greatest, .floats = 1, .close = read_source},
+    {"userop", userop, total, .floats = 1, .open = make_op, .close = free_op},
+    {"dup", duplicate},
+    {"split", split},
     {"put", put, from_lower, .floats = 1, .open = open_windows, .close = read_window},
     {"get", get, from_higher, .floats = 1, .open = open_windows},
     {"accumulate", accumulate, accumulated, .floats = 1, .open = open_windows, .close = read_window},
     {"fetchadd", fetchadd, .open = open_windows},
     {"cas", cas, .open = open_windows},
     {"notify", notify, from_peer, .floats = 1, .messages = two, .open = open_windows, .close = read_window},
+    {"lock", lock, from_lower, .floats = 1, .open = leave_epoch, .close = resume_epoch},
+    {"fence", fence, from_neighbours, .floats = 1, .open = first_fence, .close = last_fence},
     {NULL},
 };

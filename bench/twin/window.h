@@ -1,5 +1,5 @@
-/* The twin of cmd/mcabench/window.go. Every window is in one passive epoch for its
- * whole life, which is MPI's cheapest way to reach it. */
+/* The twin of cmd/mcabench/window.go. But for lock and fence, every window stays in
+ * one passive epoch, which is MPI's cheapest way to reach it. */
 
 static MPI_Win data = MPI_WIN_NULL, words = MPI_WIN_NULL;
 static char *local_data;
@@ -89,6 +89,28 @@ static void await_note(void) {
 LOOP(notify, notes++;
   if (rank < peer) put_and_note(), await_note();
   else if (rank > peer) await_note(), put_and_note())
+
+static void leave_epoch(void) {
+  open_windows();
+  MPI_Win_unlock_all(data);
+  MPI_Barrier(WORLD);
+}
+
+static void resume_epoch(void) {
+  MPI_Win_lock_all(MPI_MODE_NOCHECK, data);
+  read_window();
+}
+
+LOOP(lock, if (rank < peer) {
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, data);
+  MPI_Put(out(), block / 8, MPI_DOUBLE, peer, 0, block / 8, MPI_DOUBLE, data);
+  MPI_Win_unlock(peer, data);
+})
+
+static void first_fence(void) { leave_epoch(), MPI_Win_fence(MPI_MODE_NOPRECEDE, data); }
+static void last_fence(void) { MPI_Win_fence(MPI_MODE_NOSUCCEED, data), resume_epoch(); }
+
+LOOP(fence, MPI_Put(out(), block / 8, MPI_DOUBLE, sides[1], 0, block / 8, MPI_DOUBLE, data); MPI_Win_fence(0, data))
 
 static struct pattern accumulated(int k) {
   long terms = turn - opened;

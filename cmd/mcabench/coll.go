@@ -16,20 +16,16 @@ var collectives = []*operation{
 	{
 		name: "bcast", help: "a Bcast, from each rank in turn",
 		loop: repeat(func(ctx context.Context, r *runner) error {
-			buf, root := r.dst, r.root()
-			if r.rank == root {
-				buf = r.out()
-			}
-			return mpi.Bcast(ctx, r.world, buf, root)
+			return mpi.Bcast(ctx, r.world, r.broadcast(), r.root())
 		}),
-		want: func(r *runner, k int) pattern { return onlyIf(r.rank != r.root(), r.patternOf(r.root(), k)) },
+		want: fromRoot,
 	},
 	{
 		name: "allreduce", help: "a sum of float64s", floats: true,
 		loop: repeat(func(ctx context.Context, r *runner) error {
 			return mpi.Allreduce(ctx, r.world, floats(r.dst), floats(r.out()), mpi.Sum)
 		}),
-		want: func(r *runner, k int) pattern { return r.sumOf(r.size, k) },
+		want: total,
 	},
 	{
 		name: "reduce", help: "the same, to each rank in turn", floats: true,
@@ -64,44 +60,52 @@ var collectives = []*operation{
 		loop: repeat(func(ctx context.Context, r *runner) error {
 			return mpi.Gather(ctx, r.world, r.dst, r.out(), r.root())
 		}),
-		want: func(r *runner, k int) pattern { return onlyIf(r.rank == r.root(), r.patternOf(k, 0)) },
+		want: gathered,
 	},
 	{
 		name: "scatter", help: "a Scatter, from each rank in turn", send: perRank,
 		loop: repeat(func(ctx context.Context, r *runner) error {
-			var src []byte
-			if r.rank == r.root() {
-				src = r.out()
-			}
-			return mpi.Scatter(ctx, r.world, r.dst, src, r.root())
+			return mpi.Scatter(ctx, r.world, r.dst, r.dealt(), r.root())
 		}),
-		want: func(r *runner, _ int) pattern { return r.patternOf(r.root(), r.rank) },
+		want: scattered,
 	},
 	{
 		name: "allgather", help: "an Allgather", recv: perRank,
 		loop: repeat(func(ctx context.Context, r *runner) error {
 			return mpi.Allgather(ctx, r.world, r.dst, r.out())
 		}),
-		want: func(r *runner, k int) pattern { return r.patternOf(k, 0) },
+		want: fromEach,
 	},
 	{
 		name: "alltoall", help: "an Alltoall", send: perRank, recv: perRank,
 		loop: repeat(func(ctx context.Context, r *runner) error {
 			return mpi.Alltoall(ctx, r.world, r.dst, r.out())
 		}),
-		want: func(r *runner, k int) pattern { return r.patternOf(k, r.rank) },
+		want: transposed,
 	},
 }
 
 func (r *runner) root() int { return r.turn % r.size }
 
-// repeat makes a loop of one call.
-func repeat(call func(context.Context, *runner) error) func(context.Context, *runner, int) error {
-	return func(ctx context.Context, r *runner, n int) (err error) {
-		for ; n > 0 && err == nil; n-- {
-			r.next()
-			err = call(ctx, r)
-		}
-		return err
+// broadcast returns what the root sends, or where another rank receives it.
+func (r *runner) broadcast() []byte {
+	if r.rank == r.root() {
+		return r.out()
 	}
+	return r.dst
 }
+
+// dealt returns what the root scatters, and nil on other ranks.
+func (r *runner) dealt() []byte {
+	if r.rank == r.root() {
+		return r.out()
+	}
+	return nil
+}
+
+func fromRoot(r *runner, k int) pattern   { return onlyIf(r.rank != r.root(), r.patternOf(r.root(), k)) }
+func fromEach(r *runner, k int) pattern   { return r.patternOf(k, 0) }
+func gathered(r *runner, k int) pattern   { return onlyIf(r.rank == r.root(), fromEach(r, k)) }
+func scattered(r *runner, _ int) pattern  { return r.patternOf(r.root(), r.rank) }
+func transposed(r *runner, k int) pattern { return r.patternOf(k, r.rank) }
+func total(r *runner, k int) pattern      { return r.sumOf(r.size, k) }

@@ -24,7 +24,7 @@ import (
 // statusUsage is the exit status for a wrong command line.
 const statusUsage = 2
 
-var operations = slices.Concat(pointToPoint, collectives, oneSided)
+var operations = slices.Concat(pointToPoint, manners, collectives, variants, oneSided)
 
 func names() (all []string) {
 	for _, op := range operations {

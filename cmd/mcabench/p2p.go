@@ -13,11 +13,11 @@ const goroutines = 8
 var pointToPoint = []*operation{
 	{
 		name: "pingpong", help: "one way, half of a round trip between two ranks",
-		loop: pingpong, messages: func(*runner) int { return 2 }, want: fromPeer,
+		loop: pingpong, messages: two, want: fromPeer,
 	},
 	{
 		name: "echo", help: "the same, with each rank sending on what it has just received",
-		loop: echo, messages: func(*runner) int { return 2 },
+		loop: echo, messages: two,
 		want: fromLower,
 	},
 	{
@@ -27,8 +27,7 @@ var pointToPoint = []*operation{
 	},
 	{
 		name: "ring", help: "a Sendrecv on every rank, to the next and from the one before",
-		loop: ring,
-		want: func(r *runner, k int) pattern { return r.patternOf((r.rank+r.size-1)%r.size, k) },
+		loop: ring, want: fromNeighbours,
 	},
 	{
 		name: "threads", help: "one message, while 8 goroutines on each rank play ping-pong",
@@ -111,7 +110,7 @@ func stream(ctx context.Context, r *runner, n int) (err error) {
 }
 
 func ring(ctx context.Context, r *runner, n int) (err error) {
-	to, from := (r.rank+1)%r.size, (r.rank+r.size-1)%r.size
+	from, to := r.sides[0], r.sides[1]
 	for ; n > 0 && err == nil; n-- {
 		r.next()
 		_, err = mpi.Sendrecv(ctx, r.world, r.out(), to, 0, r.dst, from, 0)

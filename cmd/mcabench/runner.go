@@ -15,10 +15,9 @@ type operation struct {
 	name, help string
 	send, recv blocks
 	floats     bool
-	// loop runs n iterations.
-	loop func(ctx context.Context, r *runner, n int) error
+	loop       loop
 	// before and after, if not nil, run outside the timing.
-	before func(ctx context.Context, r *runner) error
+	before step
 	after  func(r *runner)
 	// messages is how many an iteration counts as. Nil means one.
 	messages func(r *runner) int
@@ -26,6 +25,24 @@ type operation struct {
 	// zero pattern means that this rank received nothing.
 	want func(r *runner, k int) pattern
 }
+
+// loop runs n iterations.
+type loop func(ctx context.Context, r *runner, n int) error
+
+type step func(ctx context.Context, r *runner) error
+
+// repeat makes a loop of one step.
+func repeat(s step) loop {
+	return func(ctx context.Context, r *runner, n int) (err error) {
+		for ; n > 0 && err == nil; n-- {
+			r.next()
+			err = s(ctx, r)
+		}
+		return err
+	}
+}
+
+func two(*runner) int { return 2 }
 
 // blocks says how many blocks of the case's size a buffer has.
 type blocks int
@@ -35,10 +52,11 @@ const (
 	perRank
 	perBurst
 	perGoroutine
+	perSide
 )
 
 func (b blocks) count(r *runner) int {
-	return [...]int{1, r.size, r.burst(), goroutines}[b]
+	return [...]int{1, r.size, r.burst(), goroutines, 2}[b]
 }
 
 // runner takes samples on one rank.
@@ -46,6 +64,9 @@ type runner struct {
 	world *mpi.Comm
 	// Operations between two ranks pair the first with the last, and so on inwards.
 	rank, size, peer int
+	sides            [2]int // the ranks before and after this one, in a ring
+	counts           []int
+	value            []float64 // the last that was received
 	seed             int
 	probe            *probe
 	heap, shared     arena
@@ -58,7 +79,10 @@ func newRunner(world *mpi.Comm) (*runner, error) {
 	if size < 2 {
 		return nil, errors.New("it takes at least two ranks: try mcarun -n 2 mcabench")
 	}
-	return &runner{world: world, rank: rank, size: size, peer: size - 1 - rank, shared: arena{shared: true}}, nil
+	return &runner{
+		world: world, rank: rank, size: size, peer: size - 1 - rank, sides: [2]int{(rank + size - 1) % size, (rank + 1) % size},
+		shared: arena{shared: true},
+	}, nil
 }
 
 // sample warms up, times the loop, and checks what the last iteration delivered.

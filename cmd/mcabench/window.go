@@ -27,7 +27,15 @@ var oneSided = []*operation{
 	{name: "cas", help: "a CompareAndSwap", before: openWindows, loop: compareAndSwap},
 	{
 		name: "notify", help: "a PutNotify to a waiting rank, half of a round trip", floats: true,
-		before: openWindows, loop: notify, after: readWindow, messages: func(*runner) int { return 2 }, want: fromPeer,
+		before: openWindows, loop: notify, after: readWindow, messages: two, want: fromPeer,
+	},
+	{
+		name: "lock", help: "a Lock, a Put and an Unlock", floats: true,
+		before: openWindows, loop: repeat(lockedPut), after: readWindow, want: fromLower,
+	},
+	{
+		name: "fence", help: "a Put by each rank to the next, and a Fence", floats: true,
+		before: openWindows, loop: repeat(fencedPut), after: readWindow, want: fromNeighbours,
 	},
 }
 
@@ -80,6 +88,20 @@ func put(ctx context.Context, r *runner, n int) (err error) {
 		}
 	}
 	return err
+}
+
+func lockedPut(ctx context.Context, r *runner) error {
+	if r.rank >= r.peer {
+		return nil
+	}
+	if err := r.data.Lock(ctx, r.peer); err != nil {
+		return err
+	}
+	return cmp.Or(r.data.Put(ctx, floats(r.out()), r.peer, 0), r.data.Unlock(ctx, r.peer))
+}
+
+func fencedPut(ctx context.Context, r *runner) error {
+	return cmp.Or(r.data.Put(ctx, floats(r.out()), r.sides[1], 0), r.data.Fence(ctx))
 }
 
 func get(ctx context.Context, r *runner, n int) (err error) {

@@ -72,14 +72,17 @@ func Cases(ops []string, sizes []Size, buffers []Buffers) []Case {
 			for _, size := range sizes {
 				c, floats := Case{op, size, b}, (size+7)&^7
 				switch op {
-				case "barrier":
+				case "barrier", "ibarrier", "dup", "split":
 					c = Case{Op: op}
 				case "fetchadd", "cas":
 					c = Case{Op: op, Size: 8}
-				case "allreduce", "reduce", "reducescatter", "scan", "exscan", "put", "notify":
+				case "allreduce", "reduce", "reducescatter", "scan", "exscan", "iallreduce", "userop", "strided", "value",
+					"put", "notify", "lock", "fence":
 					c.Size = floats
 				case "get": // Nothing is sent.
 					c.Size, c.Buffers = floats, b&^Rewrite
+				case "inplace": // Only the last iteration's buffer has the data.
+					c.Size, c.Buffers = floats, b&^Cold
 				case "accumulate": // The check needs every term to be the same.
 					c.Size, c.Buffers = floats, b&^(Rewrite|Cold)
 				}
