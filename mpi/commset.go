@@ -39,7 +39,10 @@ func (j *job) newComm(p2p *pml.Comm, name string) *Comm {
 func (c *Comm) retire() {
 	c.retiring.Do(func() {
 		finish, set := c.coll.Close(), &c.job.comms
-		go func() {
+		ep := c.job.engine.Endpoint()
+		ep.Lock()
+		defer ep.Unlock()
+		ep.Go(func() {
 			defer close(c.retired)
 			c.outcome = finish()
 			set.mu.Lock()
@@ -50,7 +53,7 @@ func (c *Comm) retire() {
 					set.unheard = fmt.Errorf("on %s: %w", c.p2p.Name, err)
 				}
 			}
-		}()
+		})
 	})
 }
 

@@ -1,23 +1,14 @@
 package mpi
 
 import (
-	"context"
-	"errors"
-
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/coll"
 )
 
-// start runs a collective in a goroutine, after all earlier ones.
-func (c *Comm) start(call coll.Call) Request {
-	finish := c.coll.Start(call)
-	return Request(c.job.engine.Go(func(ctx context.Context) error {
-		err := finish(ctx)
-		if errors.Is(err, context.Canceled) {
-			return context.Cause(ctx)
-		}
-		return err
-	}))
+func (c *Comm) start(call *coll.Call) Request {
+	finish, ready := c.coll.Start(call)
+	return Request(c.p2p.Shadow.Run(pml.Task{Finish: finish, Ready: ready}))
 }
 
 // Ibarrier starts a [Barrier].
@@ -26,16 +17,16 @@ func (c *Comm) start(call coll.Call) Request {
 // communicator's collectives at the call, and runs in the background once those
 // before it have ended. The program must leave the buffers alone until the request
 // has completed. To cancel it is to end the context of a blocking one.
-func Ibarrier(c *Comm) Request { return c.start(coll.Call{Kind: coll.Barrier, Type: coll.Byte}) }
+func Ibarrier(c *Comm) Request { return c.start(&coll.Call{Kind: coll.Barrier, Type: coll.Byte}) }
 
 // Ibcast starts a [Bcast].
 func Ibcast[T any](c *Comm, buf []T, root int) Request {
-	return c.start(coll.Call{Kind: coll.Bcast, Type: datatype.Of[T](), Dst: datatype.Bytes(buf), Root: root})
+	return c.start(&coll.Call{Kind: coll.Bcast, Type: datatype.Of[T](), Dst: datatype.Bytes(buf), Root: root})
 }
 
 // Ireduce starts a [Reduce].
 func Ireduce[T any](c *Comm, dst, src []T, op Op[T], root int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Reduce, Type: datatype.Of[T](), Op: onBytes(op), Root: root,
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -43,7 +34,7 @@ func Ireduce[T any](c *Comm, dst, src []T, op Op[T], root int) Request {
 
 // Iallreduce starts an [Allreduce].
 func Iallreduce[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Allreduce, Type: datatype.Of[T](), Op: onBytes(op),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -51,7 +42,7 @@ func Iallreduce[T any](c *Comm, dst, src []T, op Op[T]) Request {
 
 // Iscan starts a [Scan].
 func Iscan[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Scan, Type: datatype.Of[T](), Op: onBytes(op),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -59,7 +50,7 @@ func Iscan[T any](c *Comm, dst, src []T, op Op[T]) Request {
 
 // Iexscan starts an [Exscan].
 func Iexscan[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Exscan, Type: datatype.Of[T](), Op: onBytes(op),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -67,7 +58,7 @@ func Iexscan[T any](c *Comm, dst, src []T, op Op[T]) Request {
 
 // Igather starts a [Gather].
 func Igather[T any](c *Comm, dst, src []T, root int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Gather, Type: datatype.Of[T](), Root: root,
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -75,7 +66,7 @@ func Igather[T any](c *Comm, dst, src []T, root int) Request {
 
 // Igatherv starts a [Gatherv].
 func Igatherv[T any](c *Comm, dst []T, counts []int, src []T, root int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Gatherv, Type: datatype.Of[T](), Root: root,
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src), DstCounts: counts,
 	})
@@ -83,7 +74,7 @@ func Igatherv[T any](c *Comm, dst []T, counts []int, src []T, root int) Request 
 
 // Iscatter starts a [Scatter].
 func Iscatter[T any](c *Comm, dst, src []T, root int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Scatter, Type: datatype.Of[T](), Root: root,
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -91,7 +82,7 @@ func Iscatter[T any](c *Comm, dst, src []T, root int) Request {
 
 // Iscatterv starts a [Scatterv].
 func Iscatterv[T any](c *Comm, dst, src []T, counts []int, root int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Scatterv, Type: datatype.Of[T](), Root: root,
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src), SrcCounts: counts,
 	})
@@ -99,7 +90,7 @@ func Iscatterv[T any](c *Comm, dst, src []T, counts []int, root int) Request {
 
 // Iallgather starts an [Allgather].
 func Iallgather[T any](c *Comm, dst, src []T) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Allgather, Type: datatype.Of[T](),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -107,7 +98,7 @@ func Iallgather[T any](c *Comm, dst, src []T) Request {
 
 // Iallgatherv starts an [Allgatherv].
 func Iallgatherv[T any](c *Comm, dst []T, counts []int, src []T) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Allgatherv, Type: datatype.Of[T](),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src), DstCounts: counts,
 	})
@@ -115,7 +106,7 @@ func Iallgatherv[T any](c *Comm, dst []T, counts []int, src []T) Request {
 
 // Ialltoall starts an [Alltoall].
 func Ialltoall[T any](c *Comm, dst, src []T) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Alltoall, Type: datatype.Of[T](),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -123,7 +114,7 @@ func Ialltoall[T any](c *Comm, dst, src []T) Request {
 
 // Ialltoallv starts an [Alltoallv].
 func Ialltoallv[T any](c *Comm, dst []T, dstCounts []int, src []T, srcCounts []int) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.Alltoallv, Type: datatype.Of[T](),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src), DstCounts: dstCounts, SrcCounts: srcCounts,
 	})
@@ -131,7 +122,7 @@ func Ialltoallv[T any](c *Comm, dst []T, dstCounts []int, src []T, srcCounts []i
 
 // IreduceScatter starts a [ReduceScatter].
 func IreduceScatter[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.ReduceScatter, Type: datatype.Of[T](), Op: onBytes(op),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src),
 	})
@@ -139,7 +130,7 @@ func IreduceScatter[T any](c *Comm, dst, src []T, op Op[T]) Request {
 
 // IreduceScatterv starts a [ReduceScatterv].
 func IreduceScatterv[T any](c *Comm, dst, src []T, counts []int, op Op[T]) Request {
-	return c.start(coll.Call{
+	return c.start(&coll.Call{
 		Kind: coll.ReduceScatterv, Type: datatype.Of[T](), Op: onBytes(op),
 		Dst: datatype.Bytes(dst), Src: datatype.Bytes(src), SrcCounts: counts,
 	})

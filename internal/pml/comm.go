@@ -23,15 +23,16 @@ const (
 // Each rank picks its own id for a communicator and tells the members, so ranks
 // that make several at once need not agree on anything.
 type Comm struct {
-	e       *Engine
-	members []member
-	err     error
-	id      uint32
-	rank    int
-	deaths  []int     // members whose loss no receive from Any has reported
-	mourned *btl.Peer // the last whose loss ended a matched receive from Any
-	onTold  func(source int, body []byte)
-	told    []toldFrame // came before onTold was set
+	e        *Engine
+	members  []member
+	err      error
+	id       uint32
+	rank     int
+	deaths   []int     // members whose loss no receive from Any has reported
+	mourned  *btl.Peer // the last whose loss ended a matched receive from Any
+	onTold   func(source int, body []byte)
+	told     []toldFrame // came before onTold was set
+	deferred *request
 
 	// Name is what [Engine.Pending] calls the communicator.
 	Name string

@@ -18,7 +18,7 @@ const pendingLines = 8
 func (e *Engine) Pending() []string {
 	e.ep.Lock()
 	defer e.ep.Unlock()
-	requests := slices.DeleteFunc(slices.Collect(e.active), func(r *request) bool { return r.state == running })
+	requests := slices.DeleteFunc(slices.Collect(e.active), func(r *request) bool { return r.state >= deferred })
 	slices.SortStableFunc(requests, func(a, b *request) int { return cmp.Compare(b.audits, a.audits) })
 	var lines []string
 	for _, r := range requests[:min(len(requests), pendingLines)] {

@@ -27,7 +27,9 @@ const (
 	receiving       // it is matched, and the bytes are on their way
 	probing         // it is in the list of probes
 	awaiting        // a goroutine is in Comm.Await
-	running         // a goroutine of Engine.Go works on it
+	deferred        // its task is left until somebody asks for it
+	hurried         // somebody has
+	running         // a goroutine works on its task
 )
 
 // request is an operation from its start until its outcome is collected.
@@ -54,16 +56,18 @@ type request struct {
 
 	frame  btl.Frame
 	ticket btl.Ticket
+	task   Task
 	extras
 	poll func() bool // r.isReady, bound once
 }
 
 // extras is what few requests need.
 type extras struct {
-	cause    error    // why an offer was recalled
+	cause    error    // why an offer was recalled, or a task is to end
 	partner  *request // the send of a Sendrecv
 	watchers []*btl.Event
 	done     chan struct{}
+	over     chan struct{} // closed when the task's goroutine has finished it
 	cancel   context.CancelCauseFunc
 	needs    []int
 	ready    func() bool
@@ -161,6 +165,10 @@ func (r *request) withdraw(cause error) {
 		r.finish(cause)
 	case awaiting:
 		r.finish(cause)
+	case deferred, hurried:
+		if r.rare, r.cause = true, cause; r.state == deferred {
+			r.launch()
+		}
 	case running:
 		r.cancel(cause)
 	}

@@ -11,6 +11,9 @@ import (
 // waiting since the last one.
 func (e *Engine) audit() {
 	for r := range e.active {
+		if r.state == deferred { // Only a call that waits finds out about deaths and disagreements.
+			r.launch()
+		}
 		if r.audits++; r.audits == 2 || r.audits%8 == 0 {
 			r.watch()
 			r.tellStalled()
@@ -20,7 +23,7 @@ func (e *Engine) audit() {
 
 func (r *request) tellStalled() {
 	switch {
-	case r.state == running || r.state == receiving || r.comm.Stalled == nil:
+	case r.state >= deferred || r.state == receiving || r.comm.Stalled == nil:
 	case r.state != awaiting:
 		r.comm.Stalled(r.rank)
 	case !r.ready():
@@ -33,7 +36,7 @@ func (r *request) tellStalled() {
 // watch makes sure that the request cannot wait for a dead peer.
 func (r *request) watch() {
 	switch {
-	case r.state == running || r.state == finished:
+	case r.state >= deferred || r.state == finished:
 	case r.state == awaiting:
 		for _, rank := range r.needs {
 			r.comm.members[rank].Watch()

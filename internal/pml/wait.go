@@ -36,6 +36,11 @@ func (h Request) settle(ctx context.Context) error {
 		return nil
 	}
 	r := h.r
+	if r.state >= deferred {
+		r.pins++
+		defer r.unpin()
+		return r.join(ctx)
+	}
 	if r.e.express(r); r.state == finished {
 		return nil
 	}
@@ -67,11 +72,11 @@ func (h Request) Wait(ctx context.Context) (status Status, err error) {
 		return Status{}, nil
 	}
 	h.r.e.ep.Lock()
-	if err = h.settle(ctx); err == nil {
-		status, err = h.collect()
+	defer h.r.e.ep.Unlock()
+	if err = h.settle(ctx); err != nil {
+		return Status{}, err
 	}
-	h.r.e.ep.Unlock()
-	return status, err
+	return h.collect()
 }
 
 // Test returns the outcome if there is one.
@@ -82,6 +87,9 @@ func (h Request) Test() (status Status, done bool, err error) {
 	}
 	h.r.e.ep.Lock()
 	defer h.r.e.ep.Unlock()
+	if h.pending() {
+		h.r.glance()
+	}
 	if h.pending() {
 		if h.r.e.ep.Poll(); h.pending() {
 			return Status{}, false, nil
@@ -120,6 +128,9 @@ func (h Request) Done() <-chan struct{} {
 		return alreadyDone
 	}
 	r := h.lookup()
+	if r.state == deferred {
+		r.launch()
+	}
 	if r.done == nil {
 		done := make(chan struct{})
 		r.rare, r.done = true, done
@@ -232,6 +243,11 @@ func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 			r.pins++
 		}
 	}
+	for _, h := range handles {
+		if h := Request(h); h.pending() && h.r.state == deferred {
+			h.r.hurry(!first.event.IsSet())
+		}
+	}
 	err := e.wait(ctx, &first.event)
 	for _, h := range handles {
 		if h := Request(h); !h.Instant() {
@@ -242,24 +258,6 @@ func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 	}
 	first.retire()
 	return err
-}
-
-// Go runs f in a goroutine, as a request. Cancel ends f's context, with
-// [ErrCanceled] as the cause.
-func (e *Engine) Go(f func(ctx context.Context) error) Request {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	e.ep.Lock()
-	defer e.ep.Unlock()
-	r := e.newRequest(running)
-	r.comm, r.rare, r.cancel = nil, true, cancel
-	go func() {
-		err := f(ctx)
-		cancel(nil)
-		e.ep.Lock()
-		defer e.ep.Unlock()
-		r.finish(err)
-	}()
-	return r.handle()
 }
 
 // Failed returns a request that is over, with an error.

@@ -235,10 +235,37 @@ func (e *Endpoint) stepAside(ev *Event) {
 	e.discharge(ev, p)
 }
 
-func (e *Endpoint) enlist(ev *Event, aside bool) *parker {
+// Go runs f in a goroutine, for which one that polls makes way. Locked.
+func (e *Endpoint) Go(f func()) {
+	e.countHandOver()
+	e.woken++
+	go func() {
+		e.Lock()
+		e.woken--
+		e.Poll()
+		e.handOver()
+		e.Unlock()
+		f()
+	}()
+}
+
+// MakeWay lets this process's other goroutines and threads have the core. Locked; others
+// get the lock in the meantime.
+func (e *Endpoint) MakeWay() {
+	e.Unlock()
+	runtime.Gosched()
+	schedYield()
+	e.Lock()
+}
+
+func (e *Endpoint) countHandOver() {
 	if e.handOvers.Add(1) == manyHandOvers {
 		cores.ShelveSpare(true)
 	}
+}
+
+func (e *Endpoint) enlist(ev *Event, aside bool) *parker {
+	e.countHandOver()
 	p := e.idle.take()
 	if p.wake == nil {
 		p.wake = make(chan struct{}, 1)

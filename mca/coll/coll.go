@@ -53,6 +53,17 @@ type Module interface {
 	Close() error
 }
 
+// Starter is a [Module] that can begin some calls without waiting, which spares a
+// non-blocking call its goroutine. Only the topmost module is asked.
+type Starter interface {
+	// Start returns true if it has done all that other ranks need of this one for the call,
+	// and otherwise does nothing. Either way Run follows, with the same call.
+	Start(call *Call) bool
+	// Ready reports whether that Run would return at once. If patient it may wait for some
+	// microseconds. Otherwise it may be called with the endpoint locked.
+	Ready(patient bool) bool
+}
+
 // Stack is the components that a registry has selected.
 type Stack struct{ offers []mca.Offer[Component] }
 

@@ -31,6 +31,11 @@ type Comm struct {
 	scratch   arena
 	transport Transport
 	history   history
+
+	starter Starter // top, if it is one
+	// These are bound once, so that Start need not allocate.
+	resume func(context.Context) error
+	ready  func(patient bool) bool
 }
 
 // NewComm returns a communicator's collectives. It does not communicate.
@@ -43,6 +48,9 @@ func (s *Stack) NewComm(t Transport) *Comm {
 			c.top = offer.Component.Open(&c.all, c.top)
 		}
 	}
+	if c.starter, _ = c.top.(Starter); c.starter != nil {
+		c.resume, c.ready = func(ctx context.Context) error { return c.proceed(ctx, inBackground) }, c.starter.Ready
+	}
 	t.Listen((*listener)(c))
 	return c
 }
@@ -50,7 +58,7 @@ func (s *Stack) NewComm(t Transport) *Comm {
 // Run makes a blocking call, after all earlier ones. It may change the call, but
 // does not keep it.
 func (c *Comm) Run(ctx context.Context, call *Call) error {
-	if !c.turns.tryEnter() {
+	if !c.turns.tryEnter(inForeground) && !c.retry(inForeground) {
 		turn, err := c.turns.enter(inForeground)
 		if err == nil {
 			err = c.awaitTurn(ctx, turn, inForeground)
@@ -59,22 +67,57 @@ func (c *Comm) Run(ctx context.Context, call *Call) error {
 			return err
 		}
 	}
-	return c.run(ctx, call, inForeground)
+	if err := c.admit(ctx, call, inForeground); err != nil {
+		return err
+	}
+	return c.proceed(ctx, inForeground)
 }
 
-// Start gives a call its place in the order, and returns at once. The caller must
-// then call finish, which waits for the call's turn and runs it.
-func (c *Comm) Start(call Call) (finish func(context.Context) error) {
+// retry takes the turn if that was only held by a call that was ready to end.
+func (c *Comm) retry(m manner) bool {
+	c.transport.Hurry(m == inForeground || !c.transport.Endpoint().Crowded())
+	return c.turns.tryEnter(m)
+}
+
+// longestStart bounds the buffers that Start itself works on.
+const longestStart = 64 << 10
+
+// Start gives a call its place in the order, and returns at once. It may change the call,
+// but does not keep it. The caller must then call finish, which waits for the call's turn
+// and runs it.
+//
+// If ready is not nil, it is a [Starter]'s. The other ranks then have what they need, and
+// finish can be put off until [Transport.Hurry].
+func (c *Comm) Start(call *Call) (finish func(context.Context) error, ready func(patient bool) bool) {
 	call.DstCounts, call.SrcCounts = slices.Clone(call.DstCounts), slices.Clone(call.SrcCounts)
-	turn, err := c.turns.enter(inBackground)
+	turn, err := nowDue, error(nil)
+	switch {
+	case !c.turns.tryEnter(inBackground) && !c.retry(inBackground):
+		turn, err = c.turns.enter(inBackground)
+	case c.starter != nil && max(len(call.Dst), len(call.Src)) <= longestStart:
+		if err = c.admit(context.Background(), call, inBackground); err != nil {
+			break
+		}
+		if !c.doomed() && c.starter.Start(&c.call) {
+			ready = c.ready
+		}
+		return c.resume, ready
+	}
+	return c.finisher(*call, turn, err), nil
+}
+
+func (c *Comm) finisher(call Call, turn <-chan struct{}, err error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if err == nil {
 			err = c.awaitTurn(ctx, turn, inBackground)
 		}
+		if err == nil {
+			err = c.admit(ctx, &call, inBackground)
+		}
 		if err != nil {
 			return err
 		}
-		return c.run(ctx, &call, inBackground)
+		return c.proceed(ctx, inBackground)
 	}
 }
 
@@ -98,14 +141,27 @@ func (c *Comm) awaitTurn(ctx context.Context, turn <-chan struct{}, m manner) er
 
 var errPanic = errors.New("its reduction panicked")
 
-// run runs a call whose turn it is, and ends the turn.
-func (c *Comm) run(ctx context.Context, call *Call, m manner) (err error) {
+// admit numbers a call whose turn it is. If it refuses the call, it ends the turn.
+func (c *Comm) admit(ctx context.Context, call *Call, m manner) error {
 	length, err := call.check(c.all.rank, c.all.size)
 	if err != nil {
 		return c.refuse(fmt.Errorf("%v: %w", call.Kind, err), m)
 	} else if err := ctx.Err(); err != nil {
 		return c.refuse(err, m)
 	}
+	c.begin(sign(call, length), call.Type)
+	c.call = *call
+	if overlap(call.Dst, call.Src) {
+		c.all.separate(&c.call)
+	}
+	if memcopy.Fresh(call.Dst) && (c.all.rank != call.Root || !call.Kind.in(1<<Bcast|1<<Exscan)) {
+		memcopy.Populate(call.Dst)
+	}
+	return nil
+}
+
+// proceed runs the call that has been admitted, and ends the turn.
+func (c *Comm) proceed(ctx context.Context, m manner) (err error) {
 	defer func() {
 		if err != nil {
 			err = c.fail(ctx, err)
@@ -115,15 +171,8 @@ func (c *Comm) run(ctx context.Context, call *Call, m manner) (err error) {
 		c.scratch.reset()
 		c.turns.leave(m)
 	}()
-	if !c.begin(sign(call, length), call.Type) {
+	if c.doomed() {
 		return btl.ErrClosed // The failure that is known takes its place.
-	}
-	c.call = *call
-	if overlap(call.Dst, call.Src) {
-		c.all.separate(&c.call)
-	}
-	if memcopy.Fresh(call.Dst) && (c.all.rank != call.Root || !call.Kind.in(1<<Bcast|1<<Exscan)) {
-		memcopy.Populate(call.Dst)
 	}
 	err = errPanic
 	return c.top.Run(ctx, &c.all, &c.call)
@@ -135,13 +184,16 @@ func (c *Comm) refuse(err error, m manner) error {
 	return err
 }
 
-// begin numbers a call, and reports whether it may run.
-func (c *Comm) begin(s signature, t *Type) bool {
+// doomed reports whether the latest call is among those that have failed.
+func (c *Comm) doomed() bool { return c.history.latest.Load() >= c.news.failsAt.Load() }
+
+// begin numbers a call.
+func (c *Comm) begin(s signature, t *Type) {
 	c.envelope.Tag, c.envelope.Signature = int32(c.history.chain>>33), uint64(s)
 	if c.envelope.Type != t {
 		c.envelope.Type = t
 	}
-	return c.history.add(s, t) < c.news.failsAt.Load()
+	c.history.add(s, t)
 }
 
 // Close makes later calls fail with [btl.ErrClosed], and returns at once. It is
@@ -151,6 +203,7 @@ func (c *Comm) begin(s signature, t *Type) bool {
 // the modules and abandons the transport. It returns nil if all ranks have made
 // the same calls and none has failed.
 func (c *Comm) Close() (finish func() error) {
+	c.transport.Hurry(false)
 	turn, err := c.turns.enter(lastOfAll)
 	return func() error {
 		if err != nil {
@@ -158,7 +211,8 @@ func (c *Comm) Close() (finish func() error) {
 		}
 		<-turn
 		ctx := context.Background()
-		if err = btl.ErrClosed; c.begin(signature(closing), Byte) {
+		c.begin(signature(closing), Byte)
+		if err = btl.ErrClosed; !c.doomed() {
 			err = disseminate(ctx, &c.all)
 		}
 		if err != nil {

@@ -149,7 +149,7 @@ func (c *Comm) relay(f failure) {
 
 // interrupt ends the running call if it is one of those that have failed.
 func (c *Comm) interrupt() {
-	if c.history.latest.Load() >= c.news.failsAt.Load() {
+	if c.doomed() {
 		c.transport.Abandon(c.news.cause())
 	}
 }

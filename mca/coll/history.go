@@ -91,8 +91,7 @@ type record struct {
 
 func (r record) String() string { return r.signature.describe(r.typ.Name, r.typ.Size) }
 
-// add returns the number of the new call.
-func (h *history) add(s signature, t *Type) uint64 {
+func (h *history) add(s signature, t *Type) {
 	index := h.latest.Load() + 1
 	h.chain = mix(h.chain ^ mix(uint64(s)) + uint64(t.ID))
 	e := &h.entries[index%historyLength]
@@ -102,7 +101,6 @@ func (h *history) add(s signature, t *Type) uint64 {
 		e.typ.Store(t)
 	}
 	order.Release64(&h.latest, index)
-	return index
 }
 
 // find returns a call, unless it is yet to come or has been forgotten.

@@ -39,7 +39,14 @@ const (
 	lastOfAll    manner = 1 << 8
 )
 
-func (t *turns) tryEnter() bool { return t.state.CompareAndSwap(0, running|blocking) }
+func (t *turns) tryEnter(m manner) bool { return t.state.CompareAndSwap(0, running|uint32(m)) }
+
+// nowDue is the turn of a call that need not wait.
+var nowDue = func() <-chan struct{} {
+	turn := make(chan struct{})
+	close(turn)
+	return turn
+}()
 
 // enter returns a channel that is closed at the call's turn.
 func (t *turns) enter(m manner) (<-chan struct{}, error) {
@@ -49,15 +56,15 @@ func (t *turns) enter(m manner) (<-chan struct{}, error) {
 		return nil, btl.ErrClosed
 	}
 	t.closed = m == lastOfAll
-	turn, mark := make(chan struct{}), uint32(m&blocking)
+	mark := uint32(m & blocking)
 	for {
 		switch state := t.state.Load(); {
 		case state&mark != 0:
 			return nil, ErrConcurrent
 		case state == 0 && t.state.CompareAndSwap(0, running|mark):
-			close(turn)
-			return turn, nil
+			return nowDue, nil
 		case state != 0 && t.state.CompareAndSwap(state, state|queued|mark):
+			turn := make(chan struct{})
 			t.queue = append(t.queue, turn)
 			return turn, nil
 		}

@@ -101,9 +101,12 @@ func (b *board) nextInCircle(s *step, n int) {
 		}
 		s.data, s.stride = b.circlesAt+offset, b.circle
 	}
-	b.position += roundUp(max(n, b.circle/slots), apart)
+	b.position += b.weightOf(n)
 	s.needs = b.position - b.circle
 }
+
+// weightOf returns how far a step of n bytes in a circle moves the position.
+func (b *board) weightOf(n int) int { return roundUp(max(n, b.circle/slots), apart) }
 
 // room returns the start of a rank's room in a step.
 func (b *board) room(s *step, rank int) []byte { return b.mem[s.data+rank*s.stride:] }
@@ -122,7 +125,7 @@ func (b *board) awaitReaders(ctx context.Context, position int) error {
 		if rank == b.me {
 			continue
 		}
-		done := wordAt(b.mem, b.controlAt(rank)+doneAt)
+		done := b.doneOf(rank)
 		if err := b.wait(ctx, rank, goal{done, uint64(position), math.MaxInt64}); err != nil {
 			return err
 		}
@@ -131,6 +134,26 @@ func (b *board) awaitReaders(ctx context.Context, position int) error {
 	b.least = least
 	return nil
 }
+
+// couldClaim reports whether a step of n bytes, if it began now, would not wait in claim.
+func (b *board) couldClaim(n int) bool {
+	needs := b.position + n + b.weightOf(n) - b.circle // With a gap at the circle's end.
+	if b.ranks == 2 {
+		d, _ := b.deckFor(n)
+		needs = d.next(b.me).needs
+	}
+	if needs > b.least {
+		b.least = math.MaxInt
+		for rank := range b.ranks {
+			if rank != b.me {
+				b.least = min(b.least, int(b.doneOf(rank).Load()))
+			}
+		}
+	}
+	return needs <= b.least
+}
+
+func (b *board) doneOf(rank int) *atomic.Uint64 { return wordAt(b.mem, b.controlAt(rank)+doneAt) }
 
 // fill copies data to a room, which needed the others to have finished some position.
 // The lines of a pair's cell are then in the other's cache.

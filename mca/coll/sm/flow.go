@@ -39,6 +39,8 @@ type flow struct {
 func (f *flow) plan(b *board, call *coll.Call) bool {
 	g, isRoot := b.g, b.me == call.Root
 	switch call.Kind {
+	case coll.Barrier:
+		*f = flow{posts: true, mutual: true, hi: b.ranks}
 	case coll.Bcast:
 		*f = flow{longest: len(call.Dst), posts: isRoot, whole: call.Dst, lo: call.Root, hi: call.Root + 1, dst: call.Dst}
 	case coll.Scatter:

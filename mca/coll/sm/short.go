@@ -8,7 +8,8 @@ import (
 )
 
 // The calls here take one step. They do what a flow would, without its planning,
-// which takes about as long as a cache line does to cross.
+// which takes about as long as a cache line does to cross. Their posts are a flow's too,
+// since another rank may have started the same call as one.
 
 // offer takes a step in which every rank posts as much, and waits for them all.
 func (b *board) offer(ctx context.Context, s *step, data []byte) error {
@@ -82,19 +83,27 @@ func (b *board) shortAllgather(ctx context.Context, call *coll.Call) error {
 	return nil
 }
 
-// shortAlltoall posts all of Src.
 func (b *board) shortAlltoall(ctx context.Context, call *coll.Call) error {
 	n := len(call.Src) / b.ranks
+	before, own, after := call.Src[:b.me*n], call.Src[b.me*n:][:n], call.Src[(b.me+1)*n:]
 	var s step
-	if err := b.offer(ctx, &s, call.Src); err != nil {
+	b.begin(&s, len(call.Src)-n, everyone)
+	if err := b.claim(ctx, &s); err != nil {
+		return err
+	}
+	room := b.room(&s, b.me)
+	memcopy.Copy(room, before)
+	memcopy.Copy(room[len(before):], after)
+	b.post(&s)
+	if err := b.awaitAll(ctx, &s); err != nil {
 		return err
 	}
 	for rank := range b.ranks {
-		from := call.Src
+		from := own
 		if rank != b.me {
-			from = b.room(&s, rank)
+			from = b.room(&s, rank)[lane(rank, b.me)*n:][:n]
 		}
-		copy(call.Dst[rank*n:], from[b.me*n:][:n])
+		copy(call.Dst[rank*n:], from)
 	}
 	b.finish(&s)
 	return nil

@@ -18,6 +18,7 @@ type stage struct {
 	segment *shmem.Segment
 	direct  direct
 	races   map[class]*race
+	started started
 }
 
 func (s *stage) Close() error { return errors.Join(s.release(), s.next.Close()) }
@@ -29,6 +30,8 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	}
 	var err error
 	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
+	case s.started.underWay:
+		err = s.started.finish(ctx, b)
 	case b.ranks != 2:
 		err = s.runAmongMany(ctx, call)
 	case 1<<kind&traded != 0 && n < long:
@@ -130,11 +133,15 @@ func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
 	return s.runStaged(ctx, call, &f)
 }
 
+// takesShares reports whether the ranks reduce a share each, in place of the flow.
+func (b *board) takesShares(f *flow) bool {
+	return (f.call.Kind == coll.Allreduce || f.call.Kind == coll.Reduce) && b.ranks > 2 && f.longest > b.foldAlone()
+}
+
 // runStaged passes the data through the circles.
 func (s *stage) runStaged(ctx context.Context, call *coll.Call, f *flow) error {
 	b := s.board
-	reduces := call.Kind == coll.Allreduce || call.Kind == coll.Reduce
-	if reduces && b.ranks > 2 && f.longest > b.foldAlone() {
+	if b.takesShares(f) {
 		return s.reduceByShares(ctx, call, f)
 	}
 	if !f.fits(b) {

@@ -1,0 +1,68 @@
+package sm
+
+import (
+	"context"
+
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// started is a non-blocking call of one step, in which this rank has posted what it
+// has to, and is yet to read.
+type started struct {
+	underWay bool
+	missing  int // the ranks below it have been seen to post
+	step     step
+	flow     flow
+}
+
+// Start takes the calls that fit one step, if there is room to post.
+func (s *stage) Start(call *coll.Call) bool {
+	b, t := s.board, &s.started
+	f := &t.flow
+	if b == nil || !f.plan(b, call) {
+		return false
+	}
+	size, lanes := f.piece(b)
+	if size < f.longest || f.longest >= long || b.takesShares(f) || f.posts && !b.couldClaim(size*lanes) {
+		*f = flow{}
+		return false
+	}
+	t.underWay, t.missing = true, f.lo
+	if b.begin(&t.step, size*lanes, f.writer); f.posts {
+		f.fill(b, &t.step, 0, size)
+		b.post(&t.step)
+		b.flush()
+	}
+	if b.crowded && f.mutual && s.complete() {
+		bellOf(b.mem).ring()
+	}
+	return true
+}
+
+func (s *stage) complete() bool {
+	b, t := s.board, &s.started
+	for ; t.missing < t.flow.hi; t.missing++ {
+		if g := b.posted(&t.step, t.missing); t.missing != b.me && !g.reached() {
+			return false
+		}
+	}
+	return true
+}
+
+// Ready reports whether the posts are there that the started call reads.
+func (s *stage) Ready(patient bool) bool {
+	switch b := s.board; {
+	case s.complete():
+		return true
+	case b.crowded:
+		return patient && b.yieldUntil(s.complete)
+	}
+	return patient && spin(s.complete)
+}
+
+func (t *started) finish(ctx context.Context, b *board) error {
+	t.underWay = false
+	err := t.flow.drain(ctx, b, &t.step, 0, t.flow.longest)
+	t.flow = flow{} // It must not keep the program's buffers alive.
+	return err
+}
