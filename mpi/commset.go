@@ -21,9 +21,9 @@ type communicators struct {
 	unheard error // the first failure that came to light after a Close
 }
 
-func (j *job) newComm(p2p *pml.Comm, name string) *Comm {
+func (j *job) newComm(p2p *pml.Comm, name string, life coll.Life) *Comm {
 	p2p.Name, p2p.Shadow.Name = name, name
-	c := &Comm{p2p: p2p, coll: j.comms.stack.NewComm(&shadow{Comm: p2p.Shadow}), job: j, retired: make(chan struct{})}
+	c := &Comm{p2p: p2p, coll: j.comms.stack.NewComm(&shadow{Comm: p2p.Shadow}, life), job: j, retired: make(chan struct{})}
 	j.comms.mu.Lock()
 	defer j.comms.mu.Unlock()
 	if j.comms.open == nil {
@@ -43,6 +43,8 @@ func (c *Comm) retire() {
 		ep.Lock()
 		defer ep.Unlock()
 		ep.Go(func() {
+			ep.Unlock()
+			defer ep.Lock()
 			defer close(c.retired)
 			c.outcome = finish()
 			set.mu.Lock()
@@ -83,7 +85,7 @@ func (j *job) meetToClose() error {
 	if j.world.outcome != nil {
 		spare := j.world.p2p.Shadow.Shadow
 		spare.Name = j.world.p2p.Name
-		lost = j.comms.stack.NewComm(&shadow{Comm: spare}).Close()()
+		lost = j.comms.stack.NewComm(&shadow{Comm: spare}, coll.Brief).Close()()
 	}
 	j.comms.mu.Lock()
 	defer j.comms.mu.Unlock()

@@ -138,7 +138,7 @@ func (j *job) open(ctx context.Context) (err error) {
 	if j.comms.stack, err = coll.Select(ctx, j.registry); err != nil {
 		return err
 	}
-	j.world = j.newComm(j.engine.World(), "the world communicator")
+	j.world = j.newComm(j.engine.World(), "the world communicator", coll.Lasting)
 	j.joined.Store(true)
 	j.announce(j.engine.Endpoint().Notices()...)
 	return nil

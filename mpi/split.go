@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gomca/gomca/internal/pml"
+	"github.com/gomca/gomca/mca/coll"
 )
 
 // NoColor keeps a rank out of all the communicators that [Comm.Split] makes.
@@ -86,7 +87,7 @@ func split[A ~struct {
 	me := slices.Index(ranks, c.Rank())
 	p2p.Bind(me, members)
 	p2p.Shadow.Bind(me, shadows)
-	return c.job.newComm(p2p, c.nameFor(name)), nil
+	return c.job.newComm(p2p, c.nameFor(name), coll.Brief), nil
 }
 
 // nameFor names a communicator made from c, for errors and reports.

@@ -77,13 +77,13 @@ func (r *request) launch() {
 	finish, over := r.task.Finish, make(chan struct{})
 	r.state, r.comm, r.task, r.rare, r.cancel, r.over = running, nil, Task{}, true, cancel, over
 	r.e.ep.Go(func() {
+		r.e.ep.Unlock()
 		err := finish(ctx)
 		if errors.Is(err, context.Canceled) {
 			err = context.Cause(ctx)
 		}
 		r.e.ep.Lock()
 		r.finish(err)
-		r.e.ep.Unlock()
 		close(over)
 	})
 }

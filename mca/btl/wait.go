@@ -17,8 +17,9 @@ type waiting struct {
 	parked     list[parker, *parker]
 	idle       list[parker, *parker]
 	conditions []condition
-	woken      int  // waiters that have been woken, and have yet to run
-	closing    bool // Close waits for the modules to flush
+	woken      int         // waiters that have been woken, and have yet to run
+	closing    bool        // Close waits for the modules to flush
+	helper     chan func() // to a goroutine of Go that is idle, if there is one
 	// handOvers counts the goroutines that have made way for another since the minder looked.
 	handOvers atomic.Int64
 }
@@ -235,29 +236,6 @@ func (e *Endpoint) stepAside(ev *Event) {
 	e.discharge(ev, p)
 }
 
-// Go runs f in a goroutine, for which one that polls makes way. Locked.
-func (e *Endpoint) Go(f func()) {
-	e.countHandOver()
-	e.woken++
-	go func() {
-		e.Lock()
-		e.woken--
-		e.Poll()
-		e.handOver()
-		e.Unlock()
-		f()
-	}()
-}
-
-// MakeWay lets this process's other goroutines and threads have the core. Locked; others
-// get the lock in the meantime.
-func (e *Endpoint) MakeWay() {
-	e.Unlock()
-	runtime.Gosched()
-	schedYield()
-	e.Lock()
-}
-
 func (e *Endpoint) countHandOver() {
 	if e.handOvers.Add(1) == manyHandOvers {
 		cores.ShelveSpare(true)
@@ -310,5 +288,9 @@ func (e *Endpoint) interruptAll() {
 	}
 	if e.asleep {
 		e.kick()
+	}
+	if e.helper != nil {
+		close(e.helper)
+		e.helper = nil
 	}
 }

@@ -31,6 +31,7 @@ type Comm struct {
 	scratch   arena
 	transport Transport
 	history   history
+	life      Life
 
 	starter Starter // top, if it is one
 	// These are bound once, so that Start need not allocate.
@@ -38,9 +39,18 @@ type Comm struct {
 	ready  func(patient bool) bool
 }
 
+// Life is how long a communicator is expected to be in use. Its ranks agree on that.
+type Life bool
+
+// A communicator is known to last, like that of a whole job, or may see only a few calls.
+const (
+	Lasting Life = true
+	Brief   Life = false
+)
+
 // NewComm returns a communicator's collectives. It does not communicate.
-func (s *Stack) NewComm(t Transport) *Comm {
-	c := &Comm{transport: t, top: basic{}}
+func (s *Stack) NewComm(t Transport, life Life) *Comm {
+	c := &Comm{transport: t, top: basic{}, life: life}
 	c.all = Group{comm: c, rank: t.Rank(), size: t.Size()}
 	c.news.failsAt.Store(math.MaxUint64)
 	if t.Size() > 1 {

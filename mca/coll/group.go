@@ -43,6 +43,9 @@ func (g *Group) Sub(ranks []int) *Group {
 	return sub
 }
 
+// Life tells whether it pays to prepare for many calls.
+func (g *Group) Life() Life { return g.comm.life }
+
 // Endpoint returns this rank's endpoint.
 func (g *Group) Endpoint() *btl.Endpoint { return g.comm.transport.Endpoint() }
 

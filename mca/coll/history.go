@@ -71,9 +71,18 @@ const historyLength = 128
 // history numbers a communicator's calls from 1. Only the running call writes it,
 // and any goroutine may read it.
 type history struct {
-	latest  atomic.Uint64 // stored after its entry
-	chain   uint64        // of the latest call
-	entries [historyLength]entry
+	latest atomic.Uint64 // stored after its entry
+	chain  uint64        // of the latest call
+	// Many a communicator never needs more than the first few.
+	first [8]entry
+	rest  *[historyLength]entry
+}
+
+func (h *history) entry(index uint64) *entry {
+	if index < uint64(len(h.first)) {
+		return &h.first[index]
+	}
+	return &h.rest[index%historyLength]
 }
 
 type entry struct {
@@ -94,7 +103,10 @@ func (r record) String() string { return r.signature.describe(r.typ.Name, r.typ.
 func (h *history) add(s signature, t *Type) {
 	index := h.latest.Load() + 1
 	h.chain = mix(h.chain ^ mix(uint64(s)) + uint64(t.ID))
-	e := &h.entries[index%historyLength]
+	if index == uint64(len(h.first)) {
+		h.rest = new([historyLength]entry)
+	}
+	e := h.entry(index)
 	order.Release64(&e.signature, uint64(s))
 	order.Release64(&e.chain, h.chain)
 	if e.typ.Load() != t {
@@ -108,7 +120,7 @@ func (h *history) find(index uint64) (r record, ok bool) {
 	if index == 0 || index > h.latest.Load() {
 		return r, false
 	}
-	e := &h.entries[index%historyLength]
+	e := h.entry(index)
 	r = record{signature(e.signature.Load()), e.chain.Load(), e.typ.Load()}
 	// The call after the latest may be overwriting its entry just now.
 	return r, h.latest.Load()+1-index < historyLength

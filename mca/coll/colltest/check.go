@@ -19,7 +19,7 @@ func Check(ctx context.Context, c *mpi.Comm, seed uint64, rounds int) error {
 		for kind := coll.Barrier; kind <= coll.ReduceScatterv; kind++ {
 			t := trial{
 				kind: kind, seed: random.Uint64(), root: random.IntN(c.Size()),
-				inPlace: random.IntN(3) == 0, background: random.IntN(5) == 0, memory: memory(random.IntN(int(memories))),
+				inPlace: random.IntN(3) == 0, background: random.Uint64() >> (64 * random.IntN(2)), memory: memory(random.IntN(int(memories))),
 				bytes: length(random, round, c.Size(), kind),
 			}
 			if err := elementTypes[random.IntN(len(elementTypes))](ctx, c, &t); err != nil {
@@ -53,16 +53,17 @@ func length(random *rand.Rand, round, ranks int, kind coll.Kind) int {
 
 // trial is one call.
 type trial struct {
-	kind                coll.Kind
-	seed                uint64
-	root, bytes         int
-	inPlace, background bool
-	memory              memory
-	typeName            string
+	kind        coll.Kind
+	seed        uint64
+	root, bytes int
+	inPlace     bool
+	background  uint64 // a bit for each rank whose call does not block
+	memory      memory
+	typeName    string
 }
 
 func (t *trial) String() string {
-	return fmt.Sprintf("%v of about %d bytes of %s (root %d, in place %t, non-blocking %t, Alloc on %s)",
+	return fmt.Sprintf("%v of about %d bytes of %s (root %d, in place %t, non-blocking on ranks %#x, Alloc on %s)",
 		t.kind, t.bytes, t.typeName, t.root, t.inPlace, t.background, [...]string{"no rank", "no rank", "all ranks", "odd ranks"}[t.memory])
 }
 

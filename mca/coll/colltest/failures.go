@@ -91,13 +91,14 @@ var disagreements = []struct {
 	{bcast[int32](1, -1), allreduce[int32](1), [2]string{"bad arguments", "Allreduce of 1 int32"}},
 }
 
-// dups returns two communicators for each of n cases. The second has been used, so
-// that modules have set themselves up.
+// dups returns two communicators for each of n cases. The second has been used
+// heavily, so that modules have set themselves up.
 func dups(ctx context.Context, world *mpi.Comm, n int) (comms []*mpi.Comm, err error) {
+	heavy := make([]byte, 1<<20)
 	for i := range 2 * n {
 		c, err := world.Dup(ctx)
 		if err == nil && i%2 == 1 {
-			err = mpi.Barrier(ctx, c)
+			err = mpi.Bcast(ctx, c, heavy, 0)
 		}
 		if err != nil {
 			return nil, err

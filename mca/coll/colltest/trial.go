@@ -141,7 +141,7 @@ func (e element[T]) try(ctx context.Context, c *mpi.Comm, t *trial) (err error) 
 		copy(want[1+a.dstAt:], a.want)
 	}
 
-	if t.background {
+	if t.background>>(c.Rank()%64)&1 != 0 {
 		_, err = r.start(c, dst, src, a).Wait(ctx)
 	} else {
 		err = r.call(ctx, c, dst, src, a)

@@ -27,6 +27,21 @@ func (maximum) Reduce(dst, a, b []byte) {
 	simd.Max(datatype.Slice[int32](dst), datatype.Slice[int32](a), datatype.Slice[int32](b))
 }
 
+// A communicator that may be brief goes by messages until that has cost about as much as a
+// segment would have. The unit is what one short call loses, for each rank.
+const costOfSetUp = 1024
+
+// costByMessages rests only on what all the ranks agree on.
+func costByMessages(ranks int, call *coll.Call) int {
+	switch call.Kind {
+	case coll.Gatherv, coll.Scatterv, coll.Alltoallv:
+		return 0 // They go by messages anyway.
+	case coll.Allgatherv:
+		return ranks + len(call.Dst)>>10
+	}
+	return ranks + blockOf(call)>>10
+}
+
 // setUp has the first rank make a segment and the others map it. It leaves all of
 // them with a board, or none.
 func (s *stage) setUp(ctx context.Context) error {

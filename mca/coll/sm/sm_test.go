@@ -29,7 +29,8 @@ func TestDirectWithoutSystemCalls(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				if err := errors.Join(colltest.Check(ctx, c, uint64(seed), 4), c.Close()); err != nil {
+				setUp := mpi.Bcast(ctx, c, make([]byte, 1<<20), 0)
+				if err := errors.Join(setUp, colltest.Check(ctx, c, uint64(seed), 4), c.Close()); err != nil {
 					return err
 				}
 			}

@@ -14,6 +14,7 @@ type stage struct {
 	board   *board // nil if there is none, or none yet
 	group   *coll.Group
 	next    coll.Module
+	spent   int // on calls by messages, before it has tried to make a board
 	tried   bool
 	segment *shmem.Segment
 	direct  direct
@@ -63,6 +64,9 @@ func blockOf(call *coll.Call) int {
 
 func (s *stage) runWithoutBoard(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	if g != s.group || s.tried {
+		return s.next.Run(ctx, g, call)
+	}
+	if s.spent += costByMessages(g.Size(), call); g.Life() == coll.Brief && s.spent < costOfSetUp {
 		return s.next.Run(ctx, g, call)
 	}
 	s.tried = true
