@@ -47,7 +47,10 @@ func WaitAll(ctx context.Context, reqs ...Request) error {
 // WaitAny waits for one of the requests, returns its index and outcome, and
 // zeroes it in reqs. It skips zero requests. The index is -1 if there are no
 // others, or if ctx ends first.
+//
+//go:noinline
 func WaitAny(ctx context.Context, reqs []Request) (int, Status, error) {
+	// Inlined, the generic call would make the caller's slice escape.
 	i, status, err := pml.WaitAny(ctx, reqs)
 	return i, Status(status), err
 }

@@ -276,6 +276,40 @@ func TestNoMessageOvertakesOneThatIsLostWithItsSender(t *testing.T) {
 	})
 }
 
+func TestSynchronousSendArrivesWhetherOrNotItsReceiveIsReady(t *testing.T) {
+	onEachStack(t, 2, func(ctx context.Context, t *testing.T, c *mpi.Comm) {
+		for _, n := range []int{1, 24, 25, 3000, 8 << 10, 8<<10 + 1, long} {
+			for round := range 4 {
+				ready, room := round&1 == 0, n-round/2
+				if c.Rank() == 0 {
+					if ready {
+						awaitCue(ctx, t, c)
+					}
+					r := mpi.Issend(c, noise(round, n), 1, 3)
+					cue(ctx, t, c)
+					require.NoError(t, mpi.WaitAll(ctx, r))
+					continue
+				}
+				got := make([]byte, room)
+				if !ready {
+					awaitCue(ctx, t, c)
+				}
+				r := mpi.Irecv(c, got, 0, 3)
+				if ready {
+					cue(ctx, t, c)
+					awaitCue(ctx, t, c)
+				}
+				if _, err := r.Wait(ctx); room < n {
+					require.ErrorAs(t, err, new(*mpi.TruncatedError))
+				} else {
+					require.NoError(t, err)
+				}
+				require.Equal(t, noise(round, n)[:room], got)
+			}
+		}
+	})
+}
+
 func TestCloseEndsAProbe(t *testing.T) {
 	mpitest.Run(t, 1, func(ctx context.Context, world *mpi.Comm) error {
 		c, err := world.Dup(ctx)

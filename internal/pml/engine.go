@@ -22,7 +22,7 @@ import (
 // The kinds of frame. All but kindRecall and kindType have an envelope as their header.
 const (
 	kindEager  = btl.FirstKind + iota // the body is the message
-	kindOffer                         // the body is a ticket
+	kindOffer                         // the body is a ticket, and perhaps the message
 	kindRecall                        // the ticket again: refuse it, if it is unmatched
 	kindType                          // B and C are a type's id and size, the body its name
 	kindTell                          // the body is for Comm.OnTold

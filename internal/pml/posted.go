@@ -15,6 +15,14 @@ func (q *postedQueue) empty() bool { return q.keys|len(q.line) == 0 }
 
 func (q *postedQueue) add(r *request) { q.line = append(q.line, r) }
 
+// first returns the head of the line, or nil.
+func (q *postedQueue) first() *request {
+	if len(q.line) == 0 {
+		return nil
+	}
+	return q.line[q.head]
+}
+
 // advance removes the head of the line.
 func (q *postedQueue) advance() {
 	if q.head++; q.head == len(q.line) {

@@ -2,13 +2,30 @@ package pml
 
 import (
 	"context"
+
+	"github.com/gomca/gomca/mca/btl"
 )
 
 // Probe waits for a message that a receive would match, and leaves it.
 func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
+	if status, found := c.peek(source, tag); found {
+		return status, nil
+	}
 	return c.e.block(ctx, c.startProbe(source, tag))
+}
+
+// peek leaves the message in its link, from where a receive takes it with no copy in between.
+func (c *Comm) peek(source, tag int) (status Status, found bool) {
+	if uint(source) >= uint(len(c.members)) || tag != Any && uint(tag) > MaxTag || c.err != nil || !c.e.clear() {
+		return status, false
+	}
+	h, n := c.members[source].Peek()
+	if wanted := keyOf(c.id, source, tag); n < 0 || h.Kind() != kindEager || envelopeKey(h).as(wanted.pattern()) != wanted {
+		return status, false
+	}
+	return c.e.describe(h, n), true
 }
 
 // Iprobe is Probe without the wait.
@@ -43,7 +60,11 @@ func (c *Comm) startProbe(source, tag int) *request {
 
 // report completes a probe.
 func (r *request) report(m *message) {
-	k := m.key()
-	r.status = Status{Source: k.source(), Tag: int(k.tag), Count: m.length() / max(r.e.types[uint32(m.header.B>>32)].Size, 1)}
+	r.status = r.e.describe(m.header, m.length())
 	r.finish(nil)
+}
+
+func (e *Engine) describe(h btl.Header, n int) Status {
+	k := envelopeKey(h)
+	return Status{Source: k.source(), Tag: int(k.tag), Count: n / max(e.types[uint32(h.B>>32)].Size, 1)}
 }

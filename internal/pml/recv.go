@@ -19,7 +19,7 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	e := c.e
 	e.ep.Lock()
 	// If nothing else could match first, it comes straight from the link, with no request.
-	if c.plain(op) && e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed {
+	if c.plain(op) && e.clear() {
 		m := &c.members[op.Rank]
 		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data, true); n >= 0 {
 			m.Release(n)
@@ -30,6 +30,12 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	status, err := e.block(ctx, c.startRecv(op))
 	e.ep.Unlock()
 	return status, err
+}
+
+// clear reports whether the next message of any rank would be the first to match a new
+// receive, and may be taken straight from its link.
+func (e *Engine) clear() bool {
+	return e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed
 }
 
 // plain reports whether a receive is valid, and names its source, tag and slice.
@@ -145,7 +151,7 @@ func (c *Comm) startRecv(op *Op) *request {
 		if m := e.waiting.find(r.node.key); m != nil {
 			e.waiting.drop(m)
 			if m.offered() {
-				r.accept(m.from, m.header, m.ticket)
+				r.accept(m.from, m.header, m.ticket, nil)
 			} else {
 				r.fill(m.from, m.header, m.data)
 			}
@@ -211,12 +217,12 @@ func (e *Engine) seatEager(from *btl.Peer, h btl.Header, n int) ([]byte, btl.Com
 }
 
 func (e *Engine) onOffer(from *btl.Peer, h btl.Header, body []byte) {
-	ticket, ok := from.DecodeTicket(body)
+	ticket, enclosed, ok := from.DecodeEnclosed(body)
 	if !ok {
 		return
 	}
 	if r := e.posted.take(envelopeKey(h)); r != nil {
-		r.accept(from, h, ticket)
+		r.accept(from, h, ticket, enclosed)
 	} else {
 		e.hold(e.waiting.add(from, h, nil, ticket))
 	}
@@ -249,9 +255,9 @@ func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
 	r.Complete(nil)
 }
 
-func (r *request) accept(from *btl.Peer, h btl.Header, ticket btl.Ticket) {
+func (r *request) accept(from *btl.Peer, h btl.Header, ticket btl.Ticket, enclosed []byte) {
 	r.state = receiving
-	from.Accept(ticket, r.match(h, ticket.Len()), r)
+	from.AcceptEnclosed(ticket, enclosed, r.match(h, ticket.Len()), r)
 }
 
 // match pairs a receive with a message of n bytes, and returns where they go.

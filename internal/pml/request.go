@@ -54,23 +54,23 @@ type request struct {
 	err       error
 	nextFree  *request
 
-	frame  btl.Frame
-	ticket btl.Ticket
-	task   Task
+	frame    btl.Frame
+	ticket   btl.Ticket
+	watchers []*btl.Event // of calls of WaitAny
+	task     Task
 	extras
 	poll func() bool // r.isReady, bound once
 }
 
 // extras is what few requests need.
 type extras struct {
-	cause    error    // why an offer was recalled, or a task is to end
-	partner  *request // the send of a Sendrecv
-	watchers []*btl.Event
-	done     chan struct{}
-	over     chan struct{} // closed when the task's goroutine has finished it
-	cancel   context.CancelCauseFunc
-	needs    []int
-	ready    func() bool
+	cause   error    // why an offer was recalled, or a task is to end
+	partner *request // the send of a Sendrecv
+	done    chan struct{}
+	over    chan struct{} // closed when the task's goroutine has finished it
+	cancel  context.CancelCauseFunc
+	needs   []int
+	ready   func() bool
 }
 
 func (e *Engine) newRequest(s state) *request {

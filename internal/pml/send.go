@@ -108,7 +108,11 @@ func (c *Comm) startSend(op *Op) *request {
 		return r
 	}
 	r.state, r.frame.Header = offering, m.envelope(kindOffer, op)
-	r.ticket = m.Offer(r.frame.Header, op.Data, r)
+	if op.Synchronous {
+		r.ticket = m.Enclose(r.frame.Header, op.Data, r)
+	} else {
+		r.ticket = m.Offer(r.frame.Header, op.Data, r)
+	}
 	return r
 }
 

@@ -216,13 +216,14 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	e.ep.Push()
 	e.ep.Lock()
 	defer e.ep.Unlock()
-	over := func(h H) bool { return Request(h).r != nil && !Request(h).pending() }
-	i := slices.IndexFunc(handles, over)
+	i := firstOver(handles)
 	if i < 0 {
-		if err := awaitAny(ctx, e, handles); err != nil {
-			return -1, Status{}, err
+		if i = expressAny(e, handles); i < 0 {
+			if err := awaitAny(ctx, e, handles); err != nil {
+				return -1, Status{}, err
+			}
+			i = firstOver(handles)
 		}
-		i = slices.IndexFunc(handles, over)
 	}
 	h := Request(handles[i])
 	handles[i] = H{}
@@ -231,6 +232,30 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	}
 	status, err := h.collect()
 	return i, status, err
+}
+
+func firstOver[H Handle](handles []H) int {
+	for i, h := range handles {
+		if h := Request(h); h.r != nil && !h.pending() {
+			return i
+		}
+	}
+	return -1
+}
+
+// expressAny tries the shortcut for the oldest receive, and returns its index if that is
+// among the requests and has finished.
+func expressAny[H Handle](e *Engine, handles []H) int {
+	oldest := e.posted.first()
+	for i, h := range handles {
+		if h := Request(h); h.r == oldest && h.pending() {
+			if e.express(oldest); !h.pending() {
+				return i
+			}
+			break
+		}
+	}
+	return -1
 }
 
 // awaitAny waits for one of the requests, which are all pending or zero.

@@ -51,6 +51,17 @@ func (c *Consumer) Expect(h Header, n, polls int) (body []byte) {
 	return body
 }
 
+// Peek polls likewise, and returns the next frame's header and the length of its body, or -1.
+func (c *Consumer) Peek(polls int) (h Header, n int) {
+	if !c.Ready() && !c.await(h, 0, polls) {
+		return h, -1
+	}
+	if n = int(uint16(c.next.stamp.Load() >> 32)); n >= repeats {
+		return c.last, n - repeats
+	}
+	return c.next.header, n
+}
+
 const nearPolls = 6
 
 // await keeps a body of n bytes coming while it polls, so that the two do not

@@ -115,6 +115,9 @@ func TestFramesKeepHeadersThatRepeat(t *testing.T) {
 				p.Commit(h)
 			}
 
+			shown, n := c.Peek(0)
+			require.Equal(t, h, shown)
+			require.Len(t, sent, n)
 			require.Nil(t, c.Expect(Header{C: 1 - h.C}, line, 0))
 			require.Nil(t, c.Expect(h, len(sent)-1, 0))
 			if rapid.Bool().Draw(t, "expected") {
@@ -125,6 +128,8 @@ func TestFramesKeepHeadersThatRepeat(t *testing.T) {
 				require.Equal(t, sent, data)
 			}
 			c.Release()
+			_, n = c.Peek(1)
+			require.Equal(t, -1, n)
 		}
 	})
 }

@@ -80,6 +80,7 @@ type Endpoint struct {
 	promoter  *hugepage.Promoter // nil if huge pages are not wanted
 	inbox     inbox
 	scratch   [fourWords]byte // for building a body that is copied at once
+	enclosure []byte          // likewise
 	watcher   *watcher
 	job       Job
 	notices   []string

@@ -132,6 +132,13 @@ type Express interface {
 	Expect(h Header, dst []byte, polls int, last bool) (n int)
 }
 
+// Peeker is a link that can show its next frame.
+type Peeker interface {
+	// Peek looks for the peer's next frame, up to 1+polls times. It returns its header and
+	// the length of its body, or -1, and leaves the frame where it is.
+	Peek(polls int) (h Header, n int)
+}
+
 // Writer is a link that can often send a frame without copying its body first. It
 // gets those whose bodies are longer than Limits.Fragment.
 type Writer interface {
@@ -204,6 +211,13 @@ func (s *Sink) Deliver(rank int, h Header, body []byte) (more bool) {
 	e.delivered++
 	e.handlers[h.Kind()](&e.peers[rank], h, body)
 	return !e.urgent
+}
+
+// Idle reports whether the poll under way is one of many by a rank that has a core to
+// itself, and nothing to do until a frame comes.
+func (s *Sink) Idle() bool {
+	e := s.e
+	return e.driving && !e.chores && e.transfers.underWay == 0 && e.pace.idler == idleSpin
 }
 
 // Place returns where to put the n bytes of a frame that was sent by

@@ -211,6 +211,7 @@ func (o *opener) start(context.Context) (err error) {
 		p.borrower, _ = p.link.(Borrower)
 		p.copier, _ = p.link.(Copier)
 		p.leaver, _ = p.link.(Leaver)
+		p.peeker, _ = p.link.(Peeker)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {
 			p.rdma = rdma
 		}

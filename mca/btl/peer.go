@@ -35,6 +35,7 @@ type Peer struct {
 	lent    loan
 	copier  Copier
 	leaver  Leaver
+	peeker  Peeker
 	rdma    RDMA
 	chooser chooser
 	writer  memcopy.Writer // for its memory from Alloc
@@ -92,6 +93,16 @@ func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, 
 // the peer's next is handled, the peer is gone or [Peer.Retract] succeeds.
 func (p *Peer) Expect(h Header, dst []byte, last bool) int {
 	return p.express.Expect(h, dst, p.polls, last)
+}
+
+// Peek returns the header of the peer's next frame and the length of its body, if that
+// comes within a microsecond or so and the link can tell, and otherwise -1. The frame is
+// yet to be handled. It is allowed while [Endpoint.Calm].
+func (p *Peer) Peek() (h Header, n int) {
+	if p.peeker == nil {
+		return h, -1
+	}
+	return p.peeker.Peek(p.polls)
 }
 
 // Calm reports whether the endpoint has nothing to do but wait for frames, and
@@ -310,7 +321,7 @@ func (p *Peer) end(err error) {
 		return
 	}
 	p.err, p.link, p.express, p.out, p.copier, p.rdma = err, noLink{}, noLink{}, noLink{}, nil, nil
-	p.leaver, p.borrower = nil, nil
+	p.leaver, p.borrower, p.peeker = nil, nil, nil
 	p.lent.Complete(err)
 	for p.frames.head != nil {
 		p.finish(p.frames.head, err)

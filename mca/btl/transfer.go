@@ -266,8 +266,12 @@ func (p *Peer) onLead(h Header, body []byte) {
 }
 
 func (t *transfer) reportPulled(n int) {
-	t.peer.Send(Header{A: uint64(kindPulled) | uint64(t.total)<<8, B: t.theirs, C: uint64(n)}, nil)
+	t.peer.sendPulled(t.theirs, n, t.total)
 	t.moved(n)
+}
+
+func (p *Peer) sendPulled(id uint64, n, total int) {
+	p.Send(Header{A: uint64(kindPulled) | uint64(total)<<8, B: id, C: uint64(n)}, nil)
 }
 
 func (p *Peer) onPulled(h Header, _ []byte) {

@@ -38,7 +38,7 @@ type link struct {
 	unfenced bool // it is in m.unfenced
 	fence    order.Fence
 	rank     int
-	asked    bool // a frame whose sender may wait for an answer has gone since the last Expect
+	index    int // among the host's ranks
 	lag      order.Lag
 	// unprepared is the length of the last body, until room for another is fetched.
 	unprepared int
@@ -141,7 +141,7 @@ func (l *link) Commit(h btl.Header, more bool) {
 
 func (l *link) announce(more bool) {
 	if !more {
-		l.asked = true
+		l.m.asked = l.index
 		l.fence.Do()
 	} else if !l.unfenced {
 		l.unfenced = true
@@ -182,8 +182,8 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 	if in == nil {
 		return -1
 	}
-	answer := l.asked && polls > 0 && len(dst) <= longestAnswer
-	l.asked = false
+	answer := l.m.asked == l.index && polls > 0 && len(dst) <= longestAnswer
+	l.m.asked = nobody
 	if (l.unprepared > 0 || len(dst) >= memcopy.LeastWarmed) && polls > 0 && (answer || !in.Ready()) {
 		l.useWait(dst)
 	}
@@ -209,6 +209,18 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		l.Nudge()
 	}
 	return len(body)
+}
+
+func (l *link) Peek(polls int) (btl.Header, int) {
+	if l.in == nil {
+		return btl.Header{}, -1
+	}
+	if l.m.asked == l.index && polls > 0 {
+		l.m.asked = nobody
+		l.holdBack(ring.Header{}, 0)
+	}
+	h, n := l.in.Peek(polls)
+	return btl.Header(h), n
 }
 
 // holdBack takes the first look for an answer. By then the peer has read our frame, and

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/ring"
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -24,7 +25,12 @@ const (
 	inboxNap = 250 * time.Microsecond
 )
 
+// nobody is no index.
+const nobody = -1
+
 type module struct {
+	asked    int // the index of the rank that was last sent a frame, until the first look for its answer
+	lag      order.Lag
 	sources  []source // the inbox, if any, and then the rings in use
 	sink     *btl.Sink
 	links    []*link // by index among the host's ranks
@@ -98,7 +104,7 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{m: m, rank: rank, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process, most: m.layout.shape.MaxBody()}
+	l := &link{m: m, rank: rank, index: index, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process, most: m.layout.shape.MaxBody()}
 	if l.header, err = m.layout.check(l.segment); err != nil {
 		return nil, err
 	}
@@ -168,6 +174,9 @@ func (m *module) Poll() (events int) {
 	if len(m.unfenced) > 0 {
 		m.settle()
 	}
+	if m.asked != nobody {
+		m.holdBack()
+	}
 	for i, n := m.turn, len(m.sources); n > 0; i, n = i+1, n-1 {
 		if i >= len(m.sources) {
 			i = 0
@@ -186,12 +195,26 @@ func (m *module) Poll() (events int) {
 				s.sender.Nudge()
 			}
 			if !more {
+				if l := s.sender; l != nil && !l.shared {
+					l.out.Prepare(len(body)) // for an answer
+				}
 				m.turn = i + 1
 				return events
 			}
 		}
 	}
 	return events
+}
+
+// holdBack is [link.holdBack] for a rank that does not know what the answer will be.
+func (m *module) holdBack() {
+	l := m.links[m.asked]
+	if m.asked = nobody; l.in != nil && m.sink.Idle() {
+		if m.lag.Wait() && !l.shared {
+			l.out.Prepare(0)
+		}
+		m.lag.Note(l.in.Ready())
+	}
 }
 
 // sort deals with a frame from the inbox, from a dropped peer, or that is

@@ -48,7 +48,7 @@ func newComponent(p *mca.Params) btl.Component {
 func (*component) RuntimeQuery(context.Context, string) (int, error) { return priority, nil }
 
 func (c *component) Open(ctx context.Context, job *btl.Job) (btl.Module, error) {
-	m := &module{job: job, component: c, bell: -1}
+	m := &module{asked: nobody, job: job, component: c, bell: -1}
 	if len(job.Local) == 1 {
 		return m, nil
 	}
