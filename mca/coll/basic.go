@@ -18,7 +18,8 @@ func (basic) Run(ctx context.Context, g *Group, call *Call) error {
 	case Bcast:
 		return spread(ctx, g, call.Dst, call.Root, func(int) []byte { return call.Dst })
 	case Scatter, Scatterv:
-		return spread(ctx, g, call.Dst, call.Root, g.Blocks(call.Src, call.SrcCounts, call.Type).At)
+		src := g.Blocks(call.Src, call.SrcCounts, call.Type)
+		return spread(ctx, g, call.Dst, call.Root, src.At)
 	case Gather, Gatherv:
 		return gather(ctx, g, call)
 	case Allgather, Allgatherv:
@@ -141,7 +142,7 @@ func reduce(ctx context.Context, g *Group, call *Call) error {
 	if call.Kind == Reduce && g.rank != call.Root {
 		collect.Src = g.Scratch(len(src.At(g.rank)))
 	} else {
-		collect.Src = g.Blocks(call.Dst, nil, call.Type).At(g.rank)
+		collect.Src = g.Block(call.Dst, nil, call.Type, g.rank)
 	}
 	if err := reduceScatter(ctx, g, call, collect.Src, src); err != nil {
 		return err

@@ -197,8 +197,8 @@ func Same(a, b []byte) bool { return datatype.Address(a) == datatype.Address(b) 
 func (g *Group) separate(c *Call) {
 	switch {
 	case c.Kind.in(elementwise) && Same(c.Dst, c.Src):
-	case c.Kind.in(gathering) && Same(g.Blocks(c.Dst, c.DstCounts, c.Type).At(g.rank), c.Src):
-	case c.Kind.in(scattering) && Same(g.Blocks(c.Src, c.SrcCounts, c.Type).At(g.rank), c.Dst):
+	case c.Kind.in(gathering) && Same(g.Block(c.Dst, c.DstCounts, c.Type, g.rank), c.Src):
+	case c.Kind.in(scattering) && Same(g.Block(c.Src, c.SrcCounts, c.Type, g.rank), c.Dst):
 	default:
 		c.Src = append(g.Scratch(len(c.Src))[:0], c.Src...)
 	}

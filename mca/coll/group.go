@@ -126,8 +126,14 @@ func (g *Group) Blocks(buf []byte, counts []int, t *Type) Blocks {
 	return Blocks{buf: buf, offsets: offsets}
 }
 
+// Block returns one rank's part of [Group.Blocks].
+func (g *Group) Block(buf []byte, counts []int, t *Type, rank int) []byte {
+	blocks := g.Blocks(buf, counts, t)
+	return blocks.At(rank)
+}
+
 // Offset returns where a rank's block starts. The rank may be the group's size.
-func (b Blocks) Offset(rank int) int {
+func (b *Blocks) Offset(rank int) int {
 	if b.offsets != nil {
 		return b.offsets[rank]
 	}
@@ -135,10 +141,10 @@ func (b Blocks) Offset(rank int) int {
 }
 
 // At returns a rank's block.
-func (b Blocks) At(rank int) []byte { return b.Range(rank, rank+1) }
+func (b *Blocks) At(rank int) []byte { return b.Range(rank, rank+1) }
 
 // Range returns the blocks from lo up to hi.
-func (b Blocks) Range(lo, hi int) []byte { return b.buf[b.Offset(lo):b.Offset(hi)] }
+func (b *Blocks) Range(lo, hi int) []byte { return b.buf[b.Offset(lo):b.Offset(hi)] }
 
 // Piece returns at most n bytes of buf, from the offset on.
 func Piece(buf []byte, offset, n int) []byte {

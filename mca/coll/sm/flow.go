@@ -35,8 +35,8 @@ type flow struct {
 	refilled bool
 }
 
-// plan returns false if the ranks do not all know the length of every block.
-func (f *flow) plan(b *board, call *coll.Call) bool {
+// plan is for any call that is not uneven.
+func (f *flow) plan(b *board, call *coll.Call) {
 	g, isRoot := b.g, b.me == call.Root
 	switch call.Kind {
 	case coll.Barrier:
@@ -64,14 +64,11 @@ func (f *flow) plan(b *board, call *coll.Call) bool {
 		f.reduce(call, b.me < b.ranks-1, b.me+1)
 	case coll.Exscan:
 		f.reduce(call, b.me < b.ranks-1, b.me)
-	default:
-		return false
 	}
 	if call.Kind == coll.Reduce && !isRoot {
 		f.hi = 0
 	}
 	f.call, f.writer = call, writerOf(b, call)
-	return true
 }
 
 // writerOf returns the only rank that posts in a call, or everyone.

@@ -38,6 +38,9 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	switch call.Kind {
 	case coll.Allgather:
 		own, ownInto, into = out, into[me*n:], into[(1-me)*n:]
+	case coll.Allgatherv:
+		n = len(into) - n
+		own, ownInto, into = out, into[me*n:], into[(1-me)*len(out):]
 	case coll.Alltoall:
 		n /= 2
 		own, out, ownInto, into = out[me*n:][:n], out[(1-me)*n:][:n], into[me*n:], into[(1-me)*n:]
@@ -46,7 +49,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 		out = out[(1-me)*n:][:n]
 	}
 
-	d, skip := b.deckFor(n)
+	d, skip := b.deckFor(max(n, len(out)))
 	mine, theirs := d.next(me), d.next(1-me)
 	at, from := mine.at, theirs.at
 	if mine.needs > b.least {
@@ -56,7 +59,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	}
 	b.steps++
 	stamp := b.g.Stamp() + b.steps
-	if n > 0 {
+	if len(out) > 0 {
 		memcopy.Copy(b.mem[at+skip:], out)
 	}
 	b.publish(at, stamp)
@@ -82,7 +85,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 
 	switch in := b.mem[from+skip:][:n]; {
 	case n == 0:
-	case own != nil:
+	case call.Kind != coll.Allreduce && call.Kind != coll.ReduceScatter:
 		copy(into, in)
 	case me == 0:
 		call.Op.Reduce(into, call.Src[:n], in)

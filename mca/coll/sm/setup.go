@@ -33,10 +33,10 @@ const costOfSetUp = 1024
 
 // costByMessages rests only on what all the ranks agree on.
 func costByMessages(ranks int, call *coll.Call) int {
-	switch call.Kind {
-	case coll.Gatherv, coll.Scatterv, coll.Alltoallv:
+	switch {
+	case 1<<call.Kind&uneven != 0:
 		return 0 // They go by messages anyway.
-	case coll.Allgatherv:
+	case call.Kind == coll.Allgatherv:
 		return ranks + len(call.Dst)>>10
 	}
 	return ranks + blockOf(call)>>10

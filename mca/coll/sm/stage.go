@@ -33,6 +33,8 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
 	case s.started.underWay:
 		err = s.started.finish(ctx, b)
+	case 1<<kind&uneven != 0:
+		return s.passDown(ctx, call)
 	case b.ranks != 2:
 		err = s.runAmongMany(ctx, call)
 	case 1<<kind&traded != 0 && n < long:
@@ -48,9 +50,11 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	return err
 }
 
-// The calls in which both ranks of a pair post, and those in which one does.
+// The calls whose lengths not every rank knows, those in which both ranks of a pair post,
+// and those in which one does.
 const (
-	traded uint = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Alltoall | 1<<coll.ReduceScatter
+	uneven uint = 1<<coll.Gatherv | 1<<coll.Scatterv | 1<<coll.Alltoallv
+	traded uint = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Allgatherv | 1<<coll.Alltoall | 1<<coll.ReduceScatter
 	passed uint = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
 )
 
@@ -128,9 +132,7 @@ func (b *board) foldAlone() int {
 
 func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
 	var f flow
-	if !f.plan(s.board, call) {
-		return s.passDown(ctx, call)
-	}
+	f.plan(s.board, call)
 	if other := rival(s.board.ranks, call, f.longest); other != byRing {
 		return s.runEitherWay(ctx, call, &f, other)
 	}
@@ -171,14 +173,14 @@ func (s *stage) reduceByShares(ctx context.Context, call *coll.Call, f *flow) er
 // shareOf returns where this rank keeps its share of a reduction's result.
 func shareOf(g *coll.Group, call *coll.Call) []byte {
 	if call.Kind == coll.Reduce && g.Rank() != call.Root {
-		return g.Scratch(len(g.Blocks(call.Src, nil, call.Type).At(g.Rank())))
+		return g.Scratch(len(g.Block(call.Src, nil, call.Type, g.Rank())))
 	}
-	return g.Blocks(call.Dst, nil, call.Type).At(g.Rank())
+	return g.Block(call.Dst, nil, call.Type, g.Rank())
 }
 
 // collectShares is the second half of a reduction by shares.
 func (b *board) collectShares(ctx context.Context, call *coll.Call, mine []byte) error {
 	var f flow
-	f.gather(b, call, mine, len(b.g.Blocks(call.Src, nil, call.Type).At(0)))
+	f.gather(b, call, mine, len(b.g.Block(call.Src, nil, call.Type, 0)))
 	return f.run(ctx, b)
 }

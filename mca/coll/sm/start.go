@@ -19,9 +19,10 @@ type started struct {
 func (s *stage) Start(call *coll.Call) bool {
 	b, t := s.board, &s.started
 	f := &t.flow
-	if b == nil || !f.plan(b, call) {
+	if b == nil || 1<<call.Kind&uneven != 0 {
 		return false
 	}
+	f.plan(b, call)
 	size, lanes := f.piece(b)
 	if size < f.longest || f.longest >= long || b.takesShares(f) || f.posts && !b.couldClaim(size*lanes) {
 		*f = flow{}

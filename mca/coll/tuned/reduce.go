@@ -187,7 +187,7 @@ func (m *module) allreduceAndKeep(ctx context.Context, g *coll.Group, call *coll
 	all := g.Scratch(len(call.Src))
 	err := g.Run(ctx, m, coll.Call{Kind: coll.Allreduce, Type: call.Type, Op: call.Op, Dst: all, Src: call.Src})
 	if err == nil {
-		copy(call.Dst, g.Blocks(all, call.SrcCounts, call.Type).At(g.Rank()))
+		copy(call.Dst, g.Block(all, call.SrcCounts, call.Type, g.Rank()))
 	}
 	return err
 }
