@@ -34,7 +34,7 @@ func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
 	defer c.e.ep.Unlock()
 	r := c.startProbe(source, tag)
 	if r.state == probing {
-		c.e.ep.Poll()
+		c.e.ep.Glance()
 	}
 	if found = r.state != probing; !found {
 		r.giveUp(nil)

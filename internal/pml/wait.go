@@ -91,7 +91,7 @@ func (h Request) Test() (status Status, done bool, err error) {
 		h.r.glance()
 	}
 	if h.pending() {
-		if h.r.e.ep.Poll(); h.pending() {
+		if h.r.e.ep.Glance(); h.pending() {
 			return Status{}, false, nil
 		}
 	}

@@ -195,6 +195,19 @@ func (e *Endpoint) Yield(poll bool) bool {
 	return e.pace.yieldUntimed() || e.pace.yield(contest.Now())
 }
 
+// Glance is [Endpoint.Poll] for a caller that may do so in a loop. If that finds nothing to
+// do on a crowded host, it lets other ranks run. Locked; others may get the lock in the meantime.
+func (e *Endpoint) Glance() {
+	events := e.sweep()
+	switch e.notePolled(); {
+	case events > 0:
+	case e.pace.idler == idleGosched:
+		e.letIn()
+	case e.pace.idler == idleYield && !e.pace.yieldUntimed():
+		e.pace.yield(contest.Now())
+	}
+}
+
 // Crowded reports whether this host has more ranks than cores for them. To spin
 // outside [Endpoint.Wait] then only delays the rank that is waited for.
 func (e *Endpoint) Crowded() bool { return e.pace.idler != idleSpin }

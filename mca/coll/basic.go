@@ -156,31 +156,44 @@ func scan(ctx context.Context, g *Group, call *Call) error {
 	step := min(len(call.Src), Whole(roundBytes, call.Type))
 	totals, received := g.Scratch(step), g.Scratch(step)
 	for at := 0; at == 0 || at < len(call.Src); at += max(step, 1) {
-		dst, src := Piece(call.Dst, at, step), Piece(call.Src, at, step)
-		total, theirs := totals[:copy(totals, src)], received[:len(src)]
-		empty := call.Kind == Exscan
-		if !empty {
-			Copy(dst, src)
-		}
-		for bit := 1; bit < g.size; bit *= 2 {
-			partner := g.rank ^ bit
+		dst, total := Piece(call.Dst, at, step), Piece(call.Src, at, step)
+		theirs, prefix := received[:len(total)], total
+		for bit, empty := 1, call.Kind == Exscan; bit < g.size; bit *= 2 {
+			// Nobody needs the total of the last subtree.
+			partner, last := g.rank^bit, g.rank|(2*bit-1) >= g.size-1
 			if partner >= g.size {
-				continue // The subtree is the last, so nobody needs its total.
-			}
-			if err := g.Exchange(ctx, total, partner, theirs, partner); err != nil {
-				return err
-			}
-			if partner > g.rank {
-				call.Combine(total, total, theirs)
 				continue
 			}
-			call.Combine(total, theirs, total)
+			if partner > g.rank || !last {
+				g.Send(total, partner)
+			}
+			if partner < g.rank || !last {
+				g.Recv(theirs, partner)
+			}
+			if err := g.Wait(ctx); err != nil {
+				return err
+			}
+			switch merged := totals[:len(total)]; {
+			case last:
+			case partner > g.rank:
+				call.Combine(merged, total, theirs)
+				total = merged
+			default:
+				call.Combine(merged, theirs, total)
+				total = merged
+			}
+			if partner > g.rank {
+				continue
+			}
 			if empty {
 				copy(dst, theirs)
 			} else {
-				call.Combine(dst, theirs, dst)
+				call.Combine(dst, theirs, prefix)
 			}
-			empty = false
+			prefix, empty = dst, false
+		}
+		if call.Kind == Scan {
+			Copy(dst, prefix)
 		}
 	}
 	return nil

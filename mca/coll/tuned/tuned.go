@@ -39,6 +39,10 @@ type module struct {
 	longVector, longBlock int
 }
 
+// pairVector is the longest that one of two ranks reduces alone. Shares would cross in as
+// much time, and in two steps.
+const pairVector = 1 << 20
+
 // Forwarding saves messages only from this many ranks.
 const (
 	treeRanks  = 4
@@ -56,7 +60,7 @@ func (m *module) Run(ctx context.Context, g *coll.Group, call *coll.Call) error 
 		}
 		return bcastTree(ctx, g, call.Dst, call.Root)
 	case coll.Reduce:
-		if !divisible(len(call.Src)) {
+		if !divisible(len(call.Src)) || n == 2 && len(call.Src) <= pairVector {
 			return reduceTree(ctx, g, call)
 		}
 	case coll.Allreduce:
