@@ -63,14 +63,10 @@ type race struct {
 
 // runEitherWay goes by the ring or by its rival.
 func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, other way) error {
-	mode := s.longCopy.Get()
-	if mode == copyRing {
-		return s.runBy(ctx, byRing, call, f)
-	}
-	if f.longest >= hugepage.Shortest {
-		s.board.noteUse(call)
-	}
-	if mode == copyDirect {
+	switch s.longCopy.Get() {
+	case copyRing:
+		return s.runStaged(ctx, call, f)
+	case copyDirect:
 		return s.runBy(ctx, other, call, f)
 	}
 	key := class{call.Kind, uint8(bits.Len(uint(f.longest)))}
@@ -131,6 +127,9 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 }
 
 func (s *stage) runBy(ctx context.Context, w way, call *coll.Call, f *flow) error {
+	if f.longest >= hugepage.Shortest && w != byMessages { // Messages count for themselves.
+		s.board.noteUse(call)
+	}
 	switch w {
 	case directly:
 		return s.runDirect(ctx, call, f)

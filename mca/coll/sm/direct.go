@@ -101,8 +101,13 @@ func (b *board) noteUse(call *coll.Call) {
 	b.ep.Lock()
 	defer b.ep.Unlock()
 	peer := b.g.Peer((b.me + 1) % b.ranks)
-	peer.NoteUse(call.Dst)
-	peer.NoteUse(call.Src)
+	longer, shorter := call.Dst, call.Src
+	if len(longer) < len(shorter) {
+		longer, shorter = shorter, longer
+	}
+	if peer.NoteUse(longer); datatype.Address(shorter)-datatype.Address(longer) >= uint64(len(longer)) {
+		peer.NoteUse(shorter) // It is no part of the other.
+	}
 }
 
 func (b *board) fillCard(card []uint64, call *coll.Call, shared bool) {
