@@ -64,8 +64,8 @@ func (e *Engine) express(goal *request) {
 			return
 		}
 		q.advance()
-		r.status.Source, r.status.Tag, r.status.Count = r.rank, int(r.node.key.tag), r.typ.Count(n)
-		if r.state = finished; r.pins > 0 {
+		if r.data, r.state = r.data[:n], filled; r.pins > 0 || r.rare {
+			r.status = r.filledStatus()
 			r.signal()
 		}
 		r.from.Release(n)
@@ -142,9 +142,9 @@ func (c *Comm) startRecv(op *Op) *request {
 	e := c.e
 	r := e.newRequest(posted)
 	r.describe(c, op)
-	if r.from = nil; c.plain(op) {
+	if c.plain(op) {
 		r.from, r.node.key = c.members[op.Rank].Peer, keyOf(c.id, op.Rank, op.Tag)
-	} else if !r.admit(op) {
+	} else if r.from, r.target = nil, op.Target; !r.admit(op) {
 		return r
 	}
 	if e.waiting.count > 0 {

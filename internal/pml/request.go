@@ -20,6 +20,7 @@ type state uint8
 
 const (
 	unused    state = iota
+	filled          // it is a plain receive that has its message, cut data to that, and needs no more
 	finished        // its outcome waits to be collected
 	sending         // an eager frame waits for room
 	offering        // the receiver has, or will have, a ticket
@@ -85,7 +86,7 @@ func (e *Engine) newRequest(s state) *request {
 }
 
 func (r *request) describe(c *Comm, op *Op) {
-	r.comm, r.rank, r.data, r.typ, r.signature, r.target = c, op.Rank, op.Data, op.Type, op.Signature, op.Target
+	r.comm, r.rank, r.data, r.typ, r.signature = c, op.Rank, op.Data, op.Type, op.Signature
 }
 
 func (r *request) handle() Request { return Request{r, r.gen} }
@@ -183,7 +184,7 @@ func (r *request) giveUp(cause error) {
 
 // block is the rest of a blocking call.
 func (e *Engine) block(ctx context.Context, r *request) (Status, error) {
-	if r.state != finished {
+	if r.state > finished {
 		r.pins++
 		if err := e.wait(ctx, &r.event); err != nil {
 			r.giveUp(err)
@@ -197,8 +198,15 @@ func (e *Engine) block(ctx context.Context, r *request) (Status, error) {
 // collect returns the outcome of a finished request, and retires it.
 func (r *request) collect() (Status, error) {
 	status, err := r.status, r.err
+	if r.state == filled {
+		status = r.filledStatus()
+	}
 	r.retire()
 	return status, err
+}
+
+func (r *request) filledStatus() Status {
+	return Status{r.rank, int(r.node.key.tag), r.typ.Count(len(r.data))}
 }
 
 // retire makes the request's handles stale.
@@ -207,6 +215,13 @@ func (r *request) retire() {
 	if r.state = unused; r.pins == 0 {
 		r.recycle()
 	}
+}
+
+// retireFilled is retire for one that has been filled.
+func (r *request) retireFilled() {
+	r.gen++
+	r.state, r.audits, r.data = unused, 0, nil
+	r.nextFree, r.e.free = r.e.free, r
 }
 
 func (r *request) recycle() {

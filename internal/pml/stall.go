@@ -36,7 +36,7 @@ func (r *request) tellStalled() {
 // watch makes sure that the request cannot wait for a dead peer.
 func (r *request) watch() {
 	switch {
-	case r.state >= deferred || r.state == finished:
+	case r.state >= deferred || r.state <= finished:
 	case r.state == awaiting:
 		for _, rank := range r.needs {
 			r.comm.members[rank].Watch()

@@ -28,7 +28,7 @@ func (h Request) lookup() *request {
 	return nil
 }
 
-func (h Request) pending() bool { return h.gen != 0 && h.r.gen == h.gen && h.r.state != finished }
+func (h Request) pending() bool { return h.gen != 0 && h.r.gen == h.gen && h.r.state > finished }
 
 // settle waits until the request has finished.
 func (h Request) settle(ctx context.Context) error {
@@ -41,7 +41,7 @@ func (h Request) settle(ctx context.Context) error {
 		defer r.unpin()
 		return r.join(ctx)
 	}
-	if r.e.express(r); r.state == finished {
+	if r.e.express(r); r.state <= finished {
 		return nil
 	}
 	r.pins++
@@ -192,15 +192,25 @@ func WaitAll[H Handle](ctx context.Context, handles []H) error {
 			}
 		}
 	}
-	var errs []error
 	for i, h := range handles {
 		switch h := Request(h); {
 		case h.Instant():
-		case h.r.gen == h.gen && h.r.err == nil:
-			h.r.retire()
+		case h.r.gen == h.gen && h.r.state == filled:
+			h.r.retireFilled()
 		default:
-			_, err := h.collect()
-			errs = append(errs, fmt.Errorf("request %d: %w", i, err))
+			return collectAll(handles, i)
+		}
+	}
+	return nil
+}
+
+func collectAll[H Handle](handles []H, from int) error {
+	var errs []error
+	for i := from; i < len(handles); i++ {
+		if h := Request(handles[i]); !h.Instant() {
+			if _, err := h.collect(); err != nil {
+				errs = append(errs, fmt.Errorf("request %d: %w", i, err))
+			}
 		}
 	}
 	return errors.Join(errs...)
