@@ -2,17 +2,19 @@ package mpi
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
-	"sync"
+	"math/bits"
 
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/internal/pml"
+	"github.com/gomca/gomca/internal/stride"
 )
 
 // Strided is Count blocks of Block elements each, whose starts lie Stride apart
 // in Data: a column of a matrix, or a face of a box. It travels as the plain
-// sequence of those elements, so either side may use an ordinary slice.
+// sequence of those elements, so either side may use an ordinary slice. Unless
+// the blocks touch, they pass through a buffer, which is reused.
 type Strided[T any] struct {
 	Data                 []T
 	Count, Block, Stride int
@@ -28,109 +30,96 @@ func Column[T any](matrix []T, columns, j int) Strided[T] {
 
 // Send is [Send] for the strided elements.
 func (s Strided[T]) Send(ctx context.Context, c *Comm, dest, tag int) error {
-	packed, err := s.pack()
+	op := pml.Op{Rank: dest, Tag: tag}
+	p, err := s.describe(&op)
 	if err != nil {
 		return err
 	}
-	defer scratch.Put(packed)
-	return c.p2p.Send(ctx, &pml.Op{Data: *packed, Type: datatype.Of[T](), Rank: dest, Tag: tag})
+	if p == nil {
+		return c.p2p.Send(ctx, &op)
+	}
+	op.Data = p.pack()
+	err = c.p2p.Send(ctx, &op)
+	p.release()
+	return err
 }
 
 // Isend is [Isend] for the strided elements.
 func (s Strided[T]) Isend(c *Comm, dest, tag int) Request {
-	packed, err := s.pack()
+	op := pml.Op{Rank: dest, Tag: tag}
+	p, err := s.describe(&op)
 	if err != nil {
 		return Request(c.job.engine.Failed(err))
 	}
-	r := c.p2p.Isend(&pml.Op{Data: *packed, Type: datatype.Of[T](), Rank: dest, Tag: tag})
+	if p == nil {
+		return Request(c.p2p.Isend(&op))
+	}
+	op.Data, op.Target = p.pack(), (*sentPacking)(p)
+	r := c.p2p.Isend(&op)
 	if r.Instant() {
-		scratch.Put(packed)
+		p.release()
 	}
 	return Request(r)
 }
 
 // Recv is [Recv] into the strided elements.
 func (s Strided[T]) Recv(ctx context.Context, c *Comm, source, tag int) (Status, error) {
-	if err := s.check(); err != nil {
+	op := pml.Op{Rank: source, Tag: tag}
+	p, err := s.describe(&op)
+	if err != nil {
 		return Status{}, err
 	}
-	status, err := c.p2p.Recv(ctx, s.receipt(source, tag))
+	if p == nil {
+		status, err := c.p2p.Recv(ctx, &op)
+		return Status(status), err
+	}
+	// With a slice in place of a target, the endpoint is not locked while it is unpacked.
+	op.Data = p.Room(p.size)
+	status, err := c.p2p.Recv(ctx, &op)
+	if err == nil || errors.As(err, new(*TruncatedError)) {
+		p.Unpack(op.Data[:status.Count*op.Type.Size])
+	}
+	p.release()
 	return Status(status), err
 }
 
 // Irecv is [Irecv] into the strided elements.
 func (s Strided[T]) Irecv(c *Comm, source, tag int) Request {
-	if err := s.check(); err != nil {
+	op := pml.Op{Rank: source, Tag: tag}
+	p, err := s.describe(&op)
+	if err != nil {
 		return Request(c.job.engine.Failed(err))
 	}
-	return Request(c.p2p.Irecv(s.receipt(source, tag)))
+	if p != nil {
+		op.Target = p
+	}
+	return Request(c.p2p.Irecv(&op))
 }
 
-func (s Strided[T]) check() error {
-	if err := datatype.Of[T]().Err; err != nil {
-		return err
+// describe checks s, and gives op its type. If the elements lie in a row they become its
+// data as well, and otherwise there is a packing for them.
+func (s *Strided[T]) describe(op *pml.Op) (*packing, error) {
+	t := datatype.Of[T]()
+	if t.Err != nil {
+		return nil, t.Err
 	}
-	if s.Count < 0 || s.Block < 1 || s.Stride < s.Block ||
-		s.Count > 0 && (s.Block > len(s.Data) || s.Count-1 > (len(s.Data)-s.Block)/s.Stride) {
-		return fmt.Errorf("%d blocks of %d elements, %d apart, do not lie side by side within %d elements",
+	if !s.fits() {
+		return nil, fmt.Errorf("%d blocks of %d elements, %d apart, do not lie side by side within %d elements",
 			s.Count, s.Block, s.Stride, len(s.Data))
 	}
-	return nil
-}
-
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
-func (s Strided[T]) scratch() *[]byte {
-	b, n := scratch.Get().(*[]byte), s.Count*s.Block*datatype.Of[T]().Size
-	// A short slice of bytes need not be aligned.
-	*b = slices.Grow((*b)[:0], max(n, 16))[:n]
-	return b
-}
-
-func (s Strided[T]) pack() (*[]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
+	op.Type = t
+	n := s.Count * s.Block
+	if s.Count <= 1 || s.Stride == s.Block {
+		op.Data = datatype.Bytes(s.Data[:n])
+		return nil, nil
 	}
-	b := s.scratch()
-	packed := datatype.Slice[T](*b)
-	if s.Block == 1 {
-		for i := range packed {
-			packed[i] = s.Data[i*s.Stride]
-		}
-		return b, nil
-	}
-	for i := range s.Count {
-		copy(packed[i*s.Block:][:s.Block], s.Data[i*s.Stride:])
-	}
-	return b, nil
+	return newPacking(stride.Layout{Data: datatype.Bytes(s.Data), Block: s.Block * t.Size, Stride: s.Stride * t.Size}, n*t.Size), nil
 }
 
-func (s Strided[T]) receipt(source, tag int) *pml.Op {
-	return &pml.Op{Type: datatype.Of[T](), Rank: source, Tag: tag, Target: &stridedTarget[T]{Strided: s}}
-}
-
-type stridedTarget[T any] struct {
-	Strided[T]
-	packed *[]byte
-}
-
-func (t *stridedTarget[T]) Room(int) []byte {
-	t.packed = t.scratch()
-	return *t.packed
-}
-
-func (t *stridedTarget[T]) Filled(data []byte) {
-	packed := datatype.Slice[T](data)
-	if t.Block == 1 {
-		for i, element := range packed {
-			t.Data[i*t.Stride] = element
-		}
-	} else {
-		for at := 0; len(packed) > 0; at += t.Stride {
-			packed = packed[copy(t.Data[at:at+t.Block], packed):]
-		}
+func (s *Strided[T]) fits() bool {
+	if s.Count < 0 || s.Block < 1 || s.Stride < s.Block {
+		return false
 	}
-	if t.packed != nil {
-		scratch.Put(t.packed)
-	}
+	overflow, last := bits.Mul(uint(s.Count-1), uint(s.Stride))
+	return s.Count == 0 || s.Block <= len(s.Data) && overflow == 0 && last <= uint(len(s.Data)-s.Block)
 }
