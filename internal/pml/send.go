@@ -20,7 +20,8 @@ type Op struct {
 	Synchronous bool
 	// Urgent keeps the transport from holding an Isend back to gather it with others.
 	Urgent bool
-	// Target, if not nil, takes the place of a receive's Data.
+	// Target, if not nil, takes the place of a receive's Data. A send only calls its
+	// Filled, if it succeeds and is not Instant.
 	Target Target
 }
 
@@ -91,6 +92,7 @@ func (p *peer) count(n int) {
 func (c *Comm) startSend(op *Op) *request {
 	r := c.e.newRequest(sending)
 	r.describe(c, op)
+	r.target = op.Target
 	if err := c.check(op, false); err != nil || op.Rank == Null {
 		r.finish(err)
 		return r
