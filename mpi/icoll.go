@@ -7,8 +7,7 @@ import (
 )
 
 func (c *Comm) start(call *coll.Call) Request {
-	finish, ready := c.coll.Start(call)
-	return Request(c.p2p.Shadow.Run(pml.Task{Finish: finish, Ready: ready}))
+	return Request(c.p2p.Shadow.Run(pml.Task(c.coll.Start(call))))
 }
 
 // Ibarrier starts a [Barrier].

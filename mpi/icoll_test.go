@@ -3,6 +3,8 @@ package mpi_test
 import (
 	"cmp"
 	"context"
+	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gomca/gomca/mpi"
+	"github.com/gomca/gomca/mpi/mpitest"
 )
 
 func testUntilDone(_ context.Context, _ *mpi.Comm, r mpi.Request) error {
@@ -125,5 +128,40 @@ func TestAShortNonBlockingCollectiveThatIsReadyAllocatesNothing(t *testing.T) {
 		}
 		cue(ctx, t, c)
 		awaitCue(ctx, t, c)
+	})
+}
+
+// With a rank for each core, a long one is left to its Wait for a time.
+func TestALongNonBlockingCollectiveGoesOnWhileItsRankDoesNothing(t *testing.T) {
+	ranks := runtime.NumCPU()/2 + 2
+	finished := make(chan struct{})
+	mpitest.Run(t, ranks, func(ctx context.Context, c *mpi.Comm) error {
+		for _, n := range []int{30_000 / 8, long} {
+			sums := slices.Repeat([]int{1}, n)
+			r := mpi.Iallreduce(c, sums, sums, mpi.Sum)
+			if c.Rank() == 0 {
+				<-finished
+			}
+			require.NoError(t, mpi.WaitAll(context.WithoutCancel(ctx), r))
+			if c.Rank() == 1 {
+				finished <- struct{}{}
+			}
+			require.Equal(t, []int{ranks}, slices.Compact(sums))
+		}
+		return nil
+	})
+}
+
+func TestALongNonBlockingCollectiveCanBeCanceledDuringItsWait(t *testing.T) {
+	pair(t, func(ctx context.Context, c *mpi.Comm) {
+		require.NoError(t, mpi.Barrier(ctx, c))
+		r := mpi.Ibcast(c, make([]byte, long), 1)
+		time.AfterFunc(10*time.Millisecond, r.Cancel)
+		require.ErrorIs(t, mpi.WaitAll(context.WithoutCancel(ctx), r), mpi.ErrCanceled)
+		cue(ctx, t, c)
+	}, func(ctx context.Context, c *mpi.Comm) {
+		require.NoError(t, mpi.Barrier(ctx, c))
+		awaitCue(ctx, t, c)
+		require.Error(t, mpi.Barrier(ctx, c))
 	})
 }

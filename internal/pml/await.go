@@ -12,6 +12,7 @@ func (c *Comm) Await(ctx context.Context, needs []int, ready func() bool) error 
 	e := c.e
 	e.ep.Lock()
 	defer e.ep.Unlock()
+	e.launchDelayed()
 	if e.timed {
 		defer e.addWait(time.Now())
 	}

@@ -42,6 +42,7 @@ type Engine struct {
 	blank    *request // stands for a send that was over at once
 	requests []*request
 	probes   []*request
+	delayed  delayed
 	peers    []peer
 	comms    map[uint32]*Comm
 	lastID   uint32
@@ -135,6 +136,7 @@ func (e *Engine) Waited() time.Duration {
 }
 
 func (e *Engine) wait(ctx context.Context, ev *btl.Event) error {
+	e.launchDelayed()
 	if e.timed {
 		defer e.addWait(time.Now())
 	}

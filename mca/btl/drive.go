@@ -15,6 +15,7 @@ import (
 type pace struct {
 	spin        time.Duration // polling in vain, before a sleep
 	idler       idler
+	full        bool          // there is no second core for each rank
 	slowYield   time.Duration // a yield this long went to a process that does not yield back
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
 	shyFor      time.Duration // how long that was last
@@ -207,6 +208,9 @@ func (e *Endpoint) Glance() {
 		e.pace.yield(contest.Now())
 	}
 }
+
+// Full reports whether the ranks leave too few cores for each to use a second one.
+func (e *Endpoint) Full() bool { return e.pace.full }
 
 // Crowded reports whether this host has more ranks than cores for them. To spin
 // outside [Endpoint.Wait] then only delays the rank that is waited for.

@@ -80,7 +80,7 @@ func (o *opener) pace() pace {
 	quota := runtime.GOMAXPROCS(0)
 	rationed := os.Getenv("GOMAXPROCS") == "" && quota < runtime.NumCPU() && quota < len(o.e.job.Local)
 
-	p := pace{spin: o.settings.spin.Get()}
+	p := pace{spin: o.settings.spin.Get(), full: 2*rivals > len(cores)}
 	p.slowYield = time.Millisecond + time.Duration(rivals/max(len(cores), 1))*turn
 	yield := rivals > len(cores)
 	if o.settings.yield.IsSet() {

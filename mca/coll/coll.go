@@ -53,8 +53,8 @@ type Module interface {
 	Close() error
 }
 
-// Starter is a [Module] that can begin some calls without waiting, which spares a
-// non-blocking call its goroutine. Only the topmost module is asked.
+// Starter is a [Module] for the ranks of one host that can begin some calls without
+// waiting, which spares a non-blocking call its goroutine. Only the topmost module is asked.
 type Starter interface {
 	// Start returns true if it has done all that other ranks need of this one for the call,
 	// and otherwise does nothing. Either way Run follows, with the same call.

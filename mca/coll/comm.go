@@ -92,28 +92,37 @@ func (c *Comm) retry(m manner) bool {
 // longestStart bounds the buffers that Start itself works on.
 const longestStart = 64 << 10
 
+// Task is the rest of a call that has been started.
+type Task struct {
+	// Finish waits for the call's turn and runs it. It must be called, once.
+	Finish func(ctx context.Context) error
+	// Ready, if not nil, is a [Starter]'s. The other ranks have what they need, and Finish can
+	// be put off until [Transport.Hurry].
+	Ready func(patient bool) bool
+	// Local says that it is the call's turn, and that its ranks share a host. Without a
+	// core to spare, nothing is gained by calling Finish while the program computes.
+	Local bool
+}
+
 // Start gives a call its place in the order, and returns at once. It may change the call,
-// but does not keep it. The caller must then call finish, which waits for the call's turn
-// and runs it.
-//
-// If ready is not nil, it is a [Starter]'s. The other ranks then have what they need, and
-// finish can be put off until [Transport.Hurry].
-func (c *Comm) Start(call *Call) (finish func(context.Context) error, ready func(patient bool) bool) {
+// but does not keep it.
+func (c *Comm) Start(call *Call) (t Task) {
 	call.DstCounts, call.SrcCounts = slices.Clone(call.DstCounts), slices.Clone(call.SrcCounts)
-	turn, err := nowDue, error(nil)
-	switch {
-	case !c.turns.tryEnter(inBackground) && !c.retry(inBackground):
-		turn, err = c.turns.enter(inBackground)
-	case c.starter != nil && max(len(call.Dst), len(call.Src)) <= longestStart:
-		if err = c.admit(context.Background(), call, inBackground); err != nil {
-			break
-		}
-		if !c.doomed() && c.starter.Start(&c.call) {
-			ready = c.ready
-		}
-		return c.resume, ready
+	if !c.turns.tryEnter(inBackground) && !c.retry(inBackground) {
+		turn, err := c.turns.enter(inBackground)
+		return Task{Finish: c.finisher(*call, turn, err)}
 	}
-	return c.finisher(*call, turn, err), nil
+	if c.starter == nil || max(len(call.Dst), len(call.Src)) > longestStart {
+		return Task{Finish: c.finisher(*call, nowDue, nil), Local: c.starter != nil}
+	}
+	if err := c.admit(context.Background(), call, inBackground); err != nil {
+		return Task{Finish: func(context.Context) error { return err }}
+	}
+	if !c.doomed() && c.starter.Start(&c.call) {
+		t.Ready = c.ready
+	}
+	t.Finish, t.Local = c.resume, true
+	return t
 }
 
 func (c *Comm) finisher(call Call, turn <-chan struct{}, err error) func(context.Context) error {

@@ -32,7 +32,7 @@ type Transport interface {
 	// Abandon makes Await and all unmatched messages fail, now and later.
 	Abandon(err error)
 
-	// Hurry has the finish from [Comm.Start] called now, if the runtime has put that
+	// Hurry has the latest [Task.Finish] called now, if the runtime has put that
 	// off. If patient, it may first wait a moment for the call to be ready.
 	Hurry(patient bool)
 
