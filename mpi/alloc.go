@@ -10,7 +10,8 @@ import (
 // Alloc returns n zeroed elements in memory that the other ranks of this host
 // can reach, so that long messages and collectives copy them directly, with no
 // system call. It is not collective. The memory is outside Go's heap, and is
-// valid until [Free].
+// valid until [Free]. A call may take system calls and a tenth of a millisecond, so it
+// is for buffers that last.
 func Alloc[T any](c *Comm, n int) ([]T, error) {
 	t := datatype.Of[T]()
 	if t.Err != nil {

@@ -1,7 +1,6 @@
 package mpi
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/gomca/gomca/internal/datatype"
@@ -79,24 +78,28 @@ type Loc[T Real] struct {
 
 // MinLoc is the [Op] that takes the element with the least Value, and of equal ones
 // that with the lowest Index. A NaN wins, as in [Min].
-func MinLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, -1) }
+func MinLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, false) }
 
 // MaxLoc is [MinLoc] for the greatest Value.
-func MaxLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, 1) }
+func MaxLoc[T Real](dst, a, b []Loc[T]) { pickLoc(dst, a, b, true) }
 
-// pickLoc takes the element that lies further in a direction.
-func pickLoc[T Real](dst, a, b []Loc[T], direction int) {
+func pickLoc[T Real](dst, a, b []Loc[T], greatest bool) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		x, y := a[i], b[i]
-		lead := cmp.Compare(y.Value, x.Value)
-		if math.IsNaN(float64(x.Value)) || math.IsNaN(float64(y.Value)) {
-			lead = -lead // A NaN compares as least, and wins either way.
-		} else {
-			lead *= direction
+		second := y.Index < x.Index
+		if x.Value < y.Value {
+			second = greatest
+		} else if x.Value > y.Value {
+			second = !greatest
+		} else if x.Value != y.Value && isNaN(x.Value) != isNaN(y.Value) {
+			second = isNaN(y.Value)
 		}
-		if lead > 0 || lead == 0 && y.Index < x.Index {
+		if second {
 			x = y
 		}
 		dst[i] = x
 	}
 }
+
+func isNaN[T Real](x T) bool { return math.IsNaN(float64(x)) }

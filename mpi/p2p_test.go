@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"runtime/pprof"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -102,7 +103,11 @@ func TestMatchingFollowsTheOrderOfSendsAndReceives(t *testing.T) {
 			left = slices.Delete(left, i, i+1)
 		}
 
+		// Below 4 a receive blocks, and at 0 it probes first.
+		blocking := rapid.SliceOfN(rapid.IntRange(0, 7), len(want), len(want)).Draw(rt, "blocking")
+
 		ready := make(chan struct{})
+		letSend := sync.OnceFunc(func() { close(ready) })
 		pair(t, func(ctx context.Context, c *mpi.Comm) {
 			if postFirst {
 				<-ready
@@ -120,16 +125,29 @@ func TestMatchingFollowsTheOrderOfSendsAndReceives(t *testing.T) {
 				awaitCue(ctx, t, c)
 			}
 			reqs, bufs := make([]mpi.Request, len(want)), make([][]byte, len(want))
-			for i := range want {
-				bufs[i] = make([]byte, 20000)
-				reqs[i] = mpi.Irecv(c, bufs[i], sources[i], tags[i])
-			}
-			close(ready)
-			for i, sent := range want {
-				status, err := reqs[i].Wait(ctx)
+			check := func(i int, status mpi.Status, err error) {
 				require.NoError(t, err)
-				require.Equal(t, mpi.Status{Tag: sends[sent].Tag, Count: sends[sent].Size}, status)
-				require.Equal(t, noise(sent, status.Count), bufs[i][:status.Count])
+				require.Equal(t, mpi.Status{Tag: sends[want[i]].Tag, Count: sends[want[i]].Size}, status)
+			}
+			for i := range want {
+				if bufs[i] = make([]byte, 20000); blocking[i] >= 4 {
+					reqs[i] = mpi.Irecv(c, bufs[i], sources[i], tags[i])
+					continue
+				}
+				if letSend(); blocking[i] == 0 {
+					status, err := mpi.Probe(ctx, c, sources[i], tags[i])
+					check(i, status, err)
+				}
+				status, err := mpi.Recv(ctx, c, bufs[i], sources[i], tags[i])
+				check(i, status, err)
+			}
+			letSend()
+			for i, sent := range want {
+				if blocking[i] >= 4 {
+					status, err := reqs[i].Wait(ctx)
+					check(i, status, err)
+				}
+				require.Equal(t, noise(sent, sends[sent].Size), bufs[i][:sends[sent].Size])
 			}
 		})
 	})

@@ -11,7 +11,8 @@ type postedQueue struct {
 	serial uint64
 }
 
-func (q *postedQueue) empty() bool { return q.keys|len(q.line) == 0 }
+// wants reports whether a receive would match a message.
+func (q *postedQueue) wants(k key) bool { return q.keys|len(q.line) != 0 && q.peek(k) != nil }
 
 func (q *postedQueue) add(r *request) { q.line = append(q.line, r) }
 
@@ -55,11 +56,9 @@ func (q *postedQueue) drop(r *request) {
 
 // take removes the oldest receive that matches a message.
 func (q *postedQueue) take(k key) *request {
-	if q.keys == 0 && len(q.line) > 0 {
-		if r := q.line[q.head]; r.node.key == k || r.node.key == k.as(r.node.key.pattern()) {
-			q.advance()
-			return r
-		}
+	if r := q.first(); r != nil && (r.node.key == k || r.node.key == k.as(r.node.key.pattern())) && (q.keys == 0 || q.oldest(k) == nil) {
+		q.advance()
+		return r
 	}
 	if q.spill(); q.wild > 0 {
 		return q.takeWild(k)
@@ -82,11 +81,21 @@ func (q *postedQueue) takeWild(k key) *request {
 }
 
 // peek returns what take would remove.
-func (q *postedQueue) peek(k key) (oldest *request) {
+//
+//go:noinline
+func (q *postedQueue) peek(k key) *request {
 	q.spill()
+	return q.oldest(k)
+}
+
+// oldest looks only in the table.
+func (q *postedQueue) oldest(k key) (oldest *request) {
 	for p := range patterns {
 		if n := *q.link(k.as(p)); n != nil && (oldest == nil || n.item.serial < oldest.serial) {
 			oldest = n.item
+		}
+		if q.wild == 0 {
+			break
 		}
 	}
 	return oldest

@@ -18,11 +18,15 @@ func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
 
 // peek leaves the message in its link, from where a receive takes it with no copy in between.
 func (c *Comm) peek(source, tag int) (status Status, found bool) {
-	if uint(source) >= uint(len(c.members)) || tag != Any && uint(tag) > MaxTag || c.err != nil || !c.e.clear() {
+	if uint(source) >= uint(len(c.members)) || tag != Any && uint(tag) > MaxTag || c.err != nil || !c.e.calm() {
+		return status, false
+	}
+	wanted := keyOf(c.id, source, tag)
+	if c.e.waiting.holds(wanted) {
 		return status, false
 	}
 	h, n := c.members[source].Peek()
-	if wanted := keyOf(c.id, source, tag); n < 0 || h.Kind() != kindEager || envelopeKey(h).as(wanted.pattern()) != wanted {
+	if k := envelopeKey(h); n < 0 || h.Kind() != kindEager || k.as(wanted.pattern()) != wanted || c.e.posted.wants(k) {
 		return status, false
 	}
 	return c.e.describe(h, n), true

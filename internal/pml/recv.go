@@ -19,9 +19,9 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	e := c.e
 	e.ep.Lock()
 	// If nothing else could match first, it comes straight from the link, with no request.
-	if c.plain(op) && e.clear() {
+	if k := keyOf(c.id, op.Rank, op.Tag); c.plain(op) && e.calm() && !e.waiting.holds(k) && !e.posted.wants(k) {
 		m := &c.members[op.Rank]
-		if n := m.Expect(eagerHeader(keyOf(c.id, op.Rank, op.Tag), op.Type, op.Signature), op.Data, true); n >= 0 {
+		if n := m.Expect(eagerHeader(k, op.Type, op.Signature), op.Data, true); n >= 0 {
 			m.Release(n)
 			e.ep.Unlock()
 			return Status{op.Rank, op.Tag, op.Type.Count(n)}, nil
@@ -32,11 +32,8 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	return status, err
 }
 
-// clear reports whether the next message of any rank would be the first to match a new
-// receive, and may be taken straight from its link.
-func (e *Engine) clear() bool {
-	return e.waiting.count == 0 && e.posted.empty() && e.ep.Calm() && !e.timed
-}
+// calm reports whether messages may be taken straight from their links.
+func (e *Engine) calm() bool { return e.ep.Calm() && !e.timed }
 
 // plain reports whether a receive is valid, and names its source, tag and slice.
 func (c *Comm) plain(op *Op) bool {
@@ -51,12 +48,9 @@ func eagerHeader(k key, t *datatype.Type, signature uint64) btl.Header {
 // until the goal has finished or a message is not the one expected.
 func (e *Engine) express(goal *request) {
 	q := &e.posted
-	if q.keys > 0 || e.timed {
-		return
-	}
-	for goal.state == posted && e.ep.Calm() {
+	for goal.state == posted && e.calm() && len(q.line) > 0 {
 		r := q.line[q.head]
-		if r.from == nil {
+		if r.from == nil || q.keys > 0 && q.oldest(r.node.key) != nil {
 			return
 		}
 		n := r.from.Expect(eagerHeader(r.node.key, r.typ, r.signature), r.data, q.head+1 == len(q.line))

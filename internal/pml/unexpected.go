@@ -110,6 +110,9 @@ func (q *unexpectedQueue) find(k key) *message {
 	return nil
 }
 
+// holds reports whether a message would match a receive.
+func (q *unexpectedQueue) holds(k key) bool { return q.count > 0 && q.find(k) != nil }
+
 // findOffer returns nil if the offer has been matched.
 func (q *unexpectedQueue) findOffer(o offer) *message {
 	if q.offers == nil {

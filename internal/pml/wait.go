@@ -135,13 +135,11 @@ func (h Request) Done() <-chan struct{} {
 		done := make(chan struct{})
 		r.rare, r.done = true, done
 		r.pins++
-		go func() {
-			h.r.e.ep.Lock()
+		h.r.e.ep.Go(func() {
 			_ = h.r.e.ep.Wait(context.Background(), &r.event) // Closing the endpoint ends it too.
 			r.unpin()
-			h.r.e.ep.Unlock()
 			close(done)
-		}()
+		})
 	}
 	return r.done
 }
