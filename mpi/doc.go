@@ -13,9 +13,9 @@
 // # Buffers
 //
 // A buffer is a slice of any type without pointers, and both sides must use the
-// same type. [SendValue] and its kin take other values, more slowly. Once a
-// blocking call has returned, or a request has completed, the buffer is the
-// program's again.
+// same type. [SendValue] and its kin take other values, and allocate what they
+// receive. Once a blocking call has returned, or a request has completed, the
+// buffer is the program's again.
 //
 // # Order and concurrency
 //

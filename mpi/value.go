@@ -1,72 +1,52 @@
 package mpi
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
-	"fmt"
+	"errors"
+	"strings"
 
-	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/pml"
 )
 
-// encodedValue is the element type of a message that holds a Go value.
-type encodedValue byte
-
-// SendValue sends a value of any type, for [RecvValue]. One that holds pointers
-// is encoded with encoding/gob, and so follows its rules: types stored in
-// interfaces must be registered, and an empty slice or a pointer to a zero value
-// in a struct arrives as nil. A value is refused if gob would drop one of its fields,
-// or if it contains itself.
+// SendValue sends a value of any type, for [RecvValue]. One without pointers, a string,
+// and a slice of elements without pointers travel as they lie in memory; an empty slice
+// arrives as nil.
+//
+// Any other value is encoded with encoding/gob, as is a string or a slice of which a part
+// encodes itself, and so follows its rules: types stored in interfaces must be registered,
+// and an empty slice or a pointer to a zero value in a struct arrives as nil. A value is
+// refused if gob would drop one of its fields, or if it contains itself.
 func SendValue[T any](ctx context.Context, c *Comm, value T, dest, tag int) error {
-	data, err := encodeValue(value)
-	if err != nil {
-		return err
+	coder := takeCoder[T]()
+	data, err := coder.encode(value)
+	if err == nil {
+		err = c.p2p.Send(ctx, &pml.Op{Data: data, Type: coder.wire, Rank: dest, Tag: tag})
 	}
-	return Send(ctx, c, data, dest, tag)
+	coder.release()
+	return err
 }
 
-// RecvValue receives what [SendValue] sent with the same type T.
+// RecvValue receives what [SendValue] sent with the same type T. Any other message is
+// consumed, and gives a [*TypeError].
 func RecvValue[T any](ctx context.Context, c *Comm, source, tag int) (value T, status Status, err error) {
-	data, status, err := RecvSlice[encodedValue](ctx, c, source, tag)
-	if err != nil || source == NullRank {
-		return value, status, err
+	coder := takeCoder[T]()
+	op := pml.Op{Type: coder.wire, Rank: source, Tag: tag}
+	if coder.flat {
+		op.Data = coder.memory()
+		coder.Filled(op.Data)
+	} else {
+		op.Target = coder
 	}
-	status.Count = 1
-	value, err = decodeValue[T](data, status.Source, status.Tag)
-	return value, status, err
-}
-
-// boxed lets gob take nil and interface values.
-type boxed[T any] struct{ Value T }
-
-// encodeValue returns the type's name, a newline, and the value.
-func encodeValue[T any](value T) ([]encodedValue, error) {
-	t := datatype.Of[T]()
-	out := bytes.NewBufferString(t.Name + "\n")
-	if t.Err == nil {
-		out.Write(datatype.Bytes([]T{value}))
-	} else if flaw := flawOf(value); flaw != "" {
-		return nil, fmt.Errorf("cannot encode a %s: %s", t.Name, flaw)
-	} else if err := gob.NewEncoder(out).Encode(boxed[T]{value}); err != nil {
-		return nil, fmt.Errorf("cannot encode a %s: %w", t.Name, err)
-	}
-	return datatype.Slice[encodedValue](out.Bytes()), nil
-}
-
-// decodeValue is the inverse of encodeValue. Source and tag are for its errors.
-func decodeValue[T any](data []encodedValue, source, tag int) (T, error) {
-	t, box := datatype.Of[T](), make([]boxed[T], 1)
-	name, payload, _ := bytes.Cut(datatype.Bytes(data), []byte("\n"))
-	var err error
-	switch {
-	case string(name) != t.Name || t.Err == nil && len(payload) != t.Size:
-		err = &TypeError{Source: source, Tag: tag, Sent: string(name), Wanted: t.Name}
-	case t.Err == nil:
-		copy(datatype.Bytes(box), payload)
-	default:
-		if err = gob.NewDecoder(bytes.NewReader(payload)).Decode(&box[0]); err != nil {
-			err = fmt.Errorf("cannot decode the %s from rank %d: %w", t.Name, source, err)
+	received, err := c.p2p.Recv(ctx, &op)
+	status = Status(received)
+	if err == nil && source != NullRank {
+		status.Count = 1
+		value, err = coder.decode(coder.filled, status.Source)
+	} else if mismatch, ok := errors.AsType[*TypeError](err); ok {
+		if sent, isValue := strings.CutPrefix(mismatch.Sent, wirePrefix); isValue {
+			status.Count, mismatch.Sent, mismatch.Wanted = 1, sent, coder.name
 		}
 	}
-	return box[0].Value, err
+	coder.release()
+	return value, status, err
 }

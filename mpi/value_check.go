@@ -5,26 +5,50 @@ import (
 	"encoding/gob"
 	"fmt"
 	"reflect"
+	"slices"
 )
-
-// flawOf says why gob would lose a part of a value or never reach its end, if so.
-func flawOf[T any](value T) string {
-	in := inspection{seen: map[reflect.Type]bool{}, open: map[reflect.Type]bool{}, path: map[reference]bool{}}
-	return in.inspect(reflect.ValueOf(&value).Elem(), 0)
-}
 
 func encodesItself(t reflect.Type) bool {
 	pointer := reflect.PointerTo(t)
 	return pointer.Implements(reflect.TypeFor[gob.GobEncoder]()) || pointer.Implements(reflect.TypeFor[encoding.BinaryMarshaler]())
 }
 
+func isInterface(t reflect.Type) bool { return t.Kind() == reflect.Interface }
+
+// partsOf returns the types to which gob goes on from a type.
+func partsOf(t reflect.Type) (parts []reflect.Type) {
+	switch kind := t.Kind(); {
+	case encodesItself(t):
+	case kind == reflect.Map:
+		parts = append(parts, t.Key(), t.Elem())
+	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array:
+		parts = append(parts, t.Elem())
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			parts = append(parts, f.Type)
+		}
+	}
+	return parts
+}
+
+// leadsTo reports whether a type or any of its parts, however deep, matches.
+func leadsTo(t reflect.Type, matches func(reflect.Type) bool, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	return matches(t) || slices.ContainsFunc(partsOf(t), func(part reflect.Type) bool { return leadsTo(part, matches, seen) })
+}
+
 // droppedField describes a field within a type that gob would silently leave
 // out, if there is one.
 func droppedField(t reflect.Type, seen map[reflect.Type]bool) string {
-	if seen[t] || encodesItself(t) {
+	if seen[t] {
 		return ""
 	}
-	seen[t] = true
+	if seen[t] = true; encodesItself(t) {
+		return ""
+	}
 	switch t.Kind() {
 	case reflect.Map:
 		return droppedField(t.Key(), seen) + droppedField(t.Elem(), seen)
@@ -49,11 +73,16 @@ func droppedField(t reflect.Type, seen map[reflect.Type]bool) string {
 }
 
 // inspection finds what a value's type does not tell: its cycles, and the types in
-// its interfaces.
+// its interfaces. It remembers the types that it has passed, and so may be used again
+// until it finds a flaw.
 type inspection struct {
 	seen map[reflect.Type]bool // by droppedField
 	open map[reflect.Type]bool
 	path map[reference]bool
+}
+
+func newInspection() *inspection {
+	return &inspection{seen: map[reflect.Type]bool{}, open: map[reflect.Type]bool{}, path: map[reference]bool{}}
 }
 
 // reference identifies a pointer, a map or a slice.
@@ -73,23 +102,12 @@ func (in *inspection) isOpen(t reflect.Type) bool {
 		return open
 	}
 	in.open[t] = true // If it is met on the way, it is recursive.
-	switch kind := t.Kind(); {
-	case kind == reflect.Interface:
-		open = true
-	case encodesItself(t):
-	case kind == reflect.Map:
-		open = in.isOpen(t.Key()) || in.isOpen(t.Elem())
-	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array:
-		open = in.isOpen(t.Elem())
-	case kind == reflect.Struct:
-		for f := range t.Fields() {
-			open = open || in.isOpen(f.Type)
-		}
-	}
+	open = isInterface(t) || slices.ContainsFunc(partsOf(t), in.isOpen)
 	in.open[t] = open
 	return open
 }
 
+// inspect says why gob would lose a part of a value or never reach its end, if so.
 func (in *inspection) inspect(v reflect.Value, depth int) string {
 	if flaw := droppedField(v.Type(), in.seen); flaw != "" {
 		return flaw

@@ -38,12 +38,25 @@ func (t *Type) Count(n int) int { return int(uint64(n) * t.inverse >> 32) }
 var (
 	mu    sync.Mutex
 	known = map[reflect.Type]*Type{}
+	made  atomic.Int64
 	// recent spares the fast path the lock. A collision only costs time.
 	recent [1024]atomic.Pointer[Type]
 )
 
 // Of returns the description of T, which is the same pointer on every call.
 func Of[T any]() *Type { return lookUp((*T)(nil), describe) }
+
+// Opaque returns a new type of single bytes. Messages of two such types match if they
+// have the same name and layout, which is any number that tells what the bytes mean.
+func Opaque(name string, layout uint32) *Type {
+	hash := fnv.New32a()
+	fmt.Fprintln(hash, name, layout)
+	return newType(name, 1, hash.Sum32())
+}
+
+func newType(name string, size int, id uint32) *Type {
+	return &Type{ID: id, Index: int(made.Add(1) - 1), Size: size, Name: name, inverse: (1<<32-1)/uint64(size) + 1}
+}
 
 // lookUp finds the type that a nil pointer points to. It gets its slow path as an
 // argument because the compiler then inlines it, and Of as well.
@@ -63,12 +76,11 @@ func describe(pointer any) *Type {
 	defer mu.Unlock()
 	t := known[rt]
 	if t == nil {
-		t = &Type{key: key, Index: len(known), Size: max(int(rt.Size()), 1), Name: rt.String()}
-		t.inverse = (1<<32-1)/uint64(t.Size) + 1
-		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		hash := fnv.New32a()
 		spell(hash, rt)
-		t.ID = hash.Sum32()
+		t = newType(rt.String(), max(int(rt.Size()), 1), hash.Sum32())
+		t.key = key
+		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		if path, inner := findPointer(rt); inner != nil && path == "" {
 			t.Err = fmt.Errorf("elements of type %s hold pointers", rt)
 		} else if inner != nil {
@@ -83,10 +95,10 @@ func describe(pointer any) *Type {
 // spell writes all that tells a type from another of the same name.
 func spell(w io.Writer, rt reflect.Type) {
 	fmt.Fprintln(w, rt.PkgPath(), rt, rt.Kind(), rt.Size())
-	switch rt.Kind() {
-	case reflect.Array:
+	switch kind := rt.Kind(); {
+	case kind == reflect.Array || isPlainSlice(rt):
 		spell(w, rt.Elem())
-	case reflect.Struct:
+	case kind == reflect.Struct:
 		for field := range rt.Fields() {
 			fmt.Fprintln(w, field.Name, field.Offset)
 			spell(w, field.Type)
