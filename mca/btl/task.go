@@ -9,8 +9,10 @@ const (
 	cacheLine = 64
 	page      = 4 << 10
 	// directMin is the shortest message that is worth more than plain frames.
-	directMin     = 2 << 10
-	leastFragment = 8 << 10
+	directMin  = 2 << 10
+	leastPiece = 6 << 10
+	// memoryPiece is long enough for far cores, and short enough for near ones to overlap.
+	memoryPiece = 22 << 10
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
@@ -84,8 +86,9 @@ func (k *task) stream() bool {
 // putPieces sends one step's worth of buf[at:to] as frames that have their offset
 // in C, while there is room, and returns how far it got.
 func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
+	size := p.pieceOf(len(buf))
 	for stop := min(at+streamStep, to); at < stop; {
-		end := at + min(pieceOf(to-at), p.limits.Fragment)
+		end := min(at+size, to)
 		if h.C = uint64(at); !p.express.Put(h, buf[at:end], end < to) {
 			break
 		}
@@ -94,13 +97,16 @@ func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
 	return at
 }
 
-// pieceOf returns how much to send next. The receiver copies one piece while the next is
-// written, so they shrink towards the last, which it copies alone.
-func pieceOf(left int) int {
-	if left < leastFragment*3/2 {
-		return left
+// pieceOf returns the length of the pieces of n bytes. The receiver copies one while the
+// next is written. They are equal, so that each covers the lines of the one that its sender
+// has just read.
+func (p *Peer) pieceOf(n int) int {
+	most := p.limits.Fragment
+	if p.limits.Memory {
+		most = min(most, max(memoryPiece, n/8))
 	}
-	return max(left/3&^(page-1), leastFragment)
+	pieces := max((n+most-1)/most, min(n/leastPiece, 2), 1)
+	return min(((n+pieces-1)/pieces+cacheLine-1)&^(cacheLine-1), most)
 }
 
 // handOff gives the rest of the task to the module, which may complete it at once.
