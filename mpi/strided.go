@@ -35,13 +35,10 @@ func (s Strided[T]) Send(ctx context.Context, c *Comm, dest, tag int) error {
 	if err != nil {
 		return err
 	}
-	if p == nil {
-		return c.p2p.Send(ctx, &op)
+	if p != nil {
+		p.load(c, &op)
 	}
-	op.Data = p.pack()
-	err = c.p2p.Send(ctx, &op)
-	p.release()
-	return err
+	return c.p2p.Send(ctx, &op)
 }
 
 // Isend is [Isend] for the strided elements.
@@ -51,15 +48,10 @@ func (s Strided[T]) Isend(c *Comm, dest, tag int) Request {
 	if err != nil {
 		return Request(c.job.engine.Failed(err))
 	}
-	if p == nil {
-		return Request(c.p2p.Isend(&op))
+	if p != nil {
+		p.load(c, &op)
 	}
-	op.Data, op.Target = p.pack(), (*sentPacking)(p)
-	r := c.p2p.Isend(&op)
-	if r.Instant() {
-		p.release()
-	}
-	return Request(r)
+	return Request(c.p2p.Isend(&op))
 }
 
 // Recv is [Recv] into the strided elements.
@@ -69,15 +61,18 @@ func (s Strided[T]) Recv(ctx context.Context, c *Comm, source, tag int) (Status,
 	if err != nil {
 		return Status{}, err
 	}
-	if p == nil {
+	if p == nil || p.size > longestWhole {
+		if p != nil {
+			op.Target = p
+		}
 		status, err := c.p2p.Recv(ctx, &op)
 		return Status(status), err
 	}
-	// With a slice in place of a target, the endpoint is not locked while it is unpacked.
+	// A slice can take the shortcut that a target cannot.
 	op.Data = p.Room(p.size)
 	status, err := c.p2p.Recv(ctx, &op)
 	if err == nil || errors.As(err, new(*TruncatedError)) {
-		p.Unpack(op.Data[:status.Count*op.Type.Size])
+		p.Unpack(op.Data[:status.Count*op.Type.Size], 0)
 	}
 	p.release()
 	return Status(status), err

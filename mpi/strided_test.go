@@ -99,6 +99,42 @@ func TestStridedSendsUnderWayKeepTheirBuffers(t *testing.T) {
 	pair(t, both, both)
 }
 
+// Long ones are packed and unpacked in pieces, which end within blocks.
+func TestLongStridedMatchesPlainOnEitherSide(t *testing.T) {
+	const blocks, block, stride = 30_000, 7, 10
+	row, spread := noise(1, blocks*block), make([]byte, blocks*stride)
+	for i, b := range row {
+		spread[i/block*stride+i%block] = b
+	}
+	onEachStack(t, 2, func(ctx context.Context, t *testing.T, c *mpi.Comm) {
+		for round := range 24 {
+			stridedSend, stridedRecv, room := round%3 != 0, round%3 != 1, blocks-round%2*1001
+			s := mpi.Strided[byte]{Data: spread, Count: blocks, Block: block, Stride: stride}
+			if c.Rank() == 0 && stridedSend {
+				require.NoError(t, s.Send(ctx, c, 1, 0))
+				continue
+			} else if c.Rank() == 0 {
+				require.NoError(t, mpi.Send(ctx, c, row, 1, 0))
+				continue
+			}
+			var err error
+			want := row[:room*block]
+			if s.Data, s.Count = make([]byte, len(want)), room; stridedRecv {
+				want, s.Data = spread[:room*stride], make([]byte, room*stride)
+				_, err = s.Recv(ctx, c, mpi.AnySource, 0)
+			} else {
+				_, err = mpi.Recv(ctx, c, s.Data, 0, 0)
+			}
+			if room < blocks {
+				require.ErrorAs(t, err, new(*mpi.TruncatedError))
+			} else {
+				require.NoError(t, err)
+			}
+			require.True(t, slices.Equal(want, s.Data), "round %d", round)
+		}
+	})
+}
+
 func TestStridedCostsNoAllocation(t *testing.T) {
 	if testenv.Race {
 		t.Skip("the race detector empties pools")

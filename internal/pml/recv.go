@@ -251,7 +251,12 @@ func (r *request) fill(from *btl.Peer, h btl.Header, data []byte) {
 
 func (r *request) accept(from *btl.Peer, h btl.Header, ticket btl.Ticket, enclosed []byte) {
 	r.state = receiving
-	from.AcceptEnclosed(ticket, enclosed, r.match(h, ticket.Len()), r)
+	dst := r.match(h, ticket.Len())
+	if s, ok := r.target.(btl.Scatterer); ok && len(enclosed) == 0 {
+		from.AcceptScattered(ticket, dst, s, r)
+	} else {
+		from.AcceptEnclosed(ticket, enclosed, dst, r)
+	}
 }
 
 // match pairs a receive with a message of n bytes, and returns where they go.

@@ -21,7 +21,10 @@ type Op struct {
 	// Urgent keeps the transport from holding an Isend back to gather it with others.
 	Urgent bool
 	// Target, if not nil, takes the place of a receive's Data. A send only calls its
-	// Filled, if it succeeds and is not Instant.
+	// Filled, if it succeeds.
+	//
+	// A receive's may be a [btl.Scatterer] too. That of a synchronous send to a rank that
+	// [Comm.Streams] may be a [btl.Gatherer], and Data is then scratch of the right length.
 	Target Target
 }
 
@@ -32,6 +35,11 @@ type Target interface {
 	Room(n int) []byte
 	// Filled is called with the part of that room which the message took.
 	Filled(data []byte)
+}
+
+// Streams is [btl.Peer.Streams] for what may be a member.
+func (c *Comm) Streams(rank int) bool {
+	return uint(rank) < uint(len(c.members)) && c.members[rank].Streams()
 }
 
 // Send returns once the data may be reused. If ctx ends while the message is
@@ -76,7 +84,9 @@ func (c *Comm) sendNow(op *Op, more bool) bool {
 		m.Unreserve(n)
 		return false
 	}
-	m.count(n)
+	if m.count(n); op.Target != nil {
+		op.Target.Filled(op.Data)
+	}
 	return true
 }
 
@@ -110,7 +120,9 @@ func (c *Comm) startSend(op *Op) *request {
 		return r
 	}
 	r.state, r.frame.Header = offering, m.envelope(kindOffer, op)
-	if op.Synchronous {
+	if g, ok := op.Target.(btl.Gatherer); ok {
+		r.ticket = m.OfferGathered(r.frame.Header, op.Data, g, r)
+	} else if op.Synchronous {
 		r.ticket = m.Enclose(r.frame.Header, op.Data, r)
 	} else {
 		r.ticket = m.Offer(r.frame.Header, op.Data, r)

@@ -9,18 +9,34 @@ type Layout struct {
 	Block, Stride int
 }
 
-// Pack fills packed from the first blocks. It may end within one.
-func (l *Layout) Pack(packed []byte) {
-	count, rest := l.split(len(packed))
-	move(start(packed, l.Block), start(l.Data, l.Stride), l.Block, count)
+// Pack fills packed with the blocks' bytes from an offset on. It may start and end within a block.
+func (l *Layout) Pack(packed []byte, at int) {
+	head, tail := l.from(at, len(packed))
+	packed = packed[copy(packed, head):]
+	count, rest := tail.split(len(packed))
+	move(start(packed, l.Block), start(tail.Data, l.Stride), l.Block, count)
 	copy(packed[len(packed)-len(rest):], rest)
 }
 
 // Unpack is the inverse of Pack. It writes nothing between the blocks.
-func (l *Layout) Unpack(packed []byte) {
-	count, rest := l.split(len(packed))
-	move(start(l.Data, l.Stride), start(packed, l.Block), l.Block, count)
+func (l *Layout) Unpack(packed []byte, at int) {
+	head, tail := l.from(at, len(packed))
+	packed = packed[copy(head, packed):]
+	count, rest := tail.split(len(packed))
+	move(start(tail.Data, l.Stride), start(packed, l.Block), l.Block, count)
 	copy(rest, packed[len(packed)-len(rest):])
+}
+
+// from returns what n bytes from an offset take of a block that has begun, and the blocks after it.
+func (l *Layout) from(at, n int) (head []byte, tail Layout) {
+	data := l.Data
+	if at > 0 && n > 0 {
+		data = data[at/l.Block*l.Stride:]
+		if within := at % l.Block; within > 0 {
+			head, data = data[within:l.Block:len(data)], data[min(l.Stride, len(data)):]
+		}
+	}
+	return head, Layout{data, l.Block, l.Stride}
 }
 
 // split returns how many whole blocks n bytes are, and the part of the next that they

@@ -59,7 +59,7 @@ func (a *Access) emulate(kind OpKind, local []byte) {
 }
 
 func (p *Peer) offerInScratch(buf []byte, done Completion) []byte {
-	return p.encode(p.hold(buf, done))
+	return p.encode(p.hold(buf, nil, done))
 }
 
 // sendLong is Send for a body of any length, whose copy is not kept for reuse.

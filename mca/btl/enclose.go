@@ -11,7 +11,7 @@ func (p *Peer) Enclose(h Header, buf []byte, done Completion) Ticket {
 	if p.err != nil || len(buf) > min(longestEnclosed, p.limits.Eager-fourWords) {
 		return p.Offer(h, buf, done)
 	}
-	ticket := p.hold(buf, done)
+	ticket := p.hold(buf, nil, done)
 	p.e.enclosure = append(append(p.e.enclosure[:0], p.encode(ticket)...), buf...)
 	p.Send(h, p.e.enclosure)
 	return ticket

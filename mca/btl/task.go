@@ -9,10 +9,7 @@ const (
 	cacheLine = 64
 	page      = 4 << 10
 	// directMin is the shortest message that is worth more than plain frames.
-	directMin  = 2 << 10
-	leastPiece = 6 << 10
-	// memoryPiece is long enough for far cores, and short enough for near ones to overlap.
-	memoryPiece = 22 << 10
+	directMin = 2 << 10
 	// A step holds the lock and keeps frames from being read, so it is bounded.
 	streamStep = 64 << 10
 	copyStep   = 1 << 20
@@ -74,39 +71,13 @@ func (k *task) stream() bool {
 		return k.handOff(func() bool { return lender.Lend(h, t.buf[k.at:k.to], k) })
 	}
 	began := k.at
-	k.at = p.putPieces(h, t.buf, k.at, k.to)
+	k.at = t.putPieces(h, k.at, k.to)
 	progressed := k.at > began
 	if k.at == k.to {
 		p.tasks.remove(k)
 		t.moved(k.retire())
 	}
 	return progressed
-}
-
-// putPieces sends one step's worth of buf[at:to] as frames that have their offset
-// in C, while there is room, and returns how far it got.
-func (p *Peer) putPieces(h Header, buf []byte, at, to int) int {
-	size := p.pieceOf(len(buf))
-	for stop := min(at+streamStep, to); at < stop; {
-		end := min(at+size, to)
-		if h.C = uint64(at); !p.express.Put(h, buf[at:end], end < to) {
-			break
-		}
-		at = end
-	}
-	return at
-}
-
-// pieceOf returns the length of the pieces of n bytes. The receiver copies one while the
-// next is written. They are equal, so that each covers the lines of the one that its sender
-// has just read.
-func (p *Peer) pieceOf(n int) int {
-	most := p.limits.Fragment
-	if p.limits.Memory {
-		most = min(most, max(memoryPiece, n/8))
-	}
-	pieces := max((n+most-1)/most, min(n/leastPiece, 2), 1)
-	return min(((n+pieces-1)/pieces+cacheLine-1)&^(cacheLine-1), most)
 }
 
 // handOff gives the rest of the task to the module, which may complete it at once.

@@ -33,6 +33,9 @@ type transfer struct {
 	bare    int // how many bytes at the end of buf may have no pages yet
 	audited bool
 
+	gatherer     Gatherer     // has the bytes in place of buf at the sender, if not nil
+	gathered     [2]int       // the range of them that is at the start of buf
+	scatterer    Scatterer    // takes them in place of buf at the receiver, if not nil
 	registration Registration // of an offer that the peer may read
 	bet          bet          // of an accepted transfer
 }
@@ -53,7 +56,7 @@ const fourWords = 32
 type Ticket struct {
 	length     int
 	id         uint64
-	remote     Remote // for RDMA if registered, else the buffer's plain address
+	remote     Remote // for RDMA if registered, else the buffer's plain address, or zero if it has none
 	registered bool
 }
 
@@ -90,26 +93,29 @@ func (p *Peer) words(body []byte) (a, b, c, d uint64, ok bool) {
 // Offer holds buf ready for the peer, and sends a frame with the given header and
 // the ticket as its body. Done is called when the peer has accepted and got what
 // it wanted, with [ErrRefused] if it refuses, or with its failure.
-func (p *Peer) Offer(h Header, buf []byte, done Completion) Ticket {
+func (p *Peer) Offer(h Header, buf []byte, done Completion) Ticket { return p.offer(h, buf, nil, done) }
+
+func (p *Peer) offer(h Header, buf []byte, g Gatherer, done Completion) Ticket {
 	if p.err != nil {
 		done.Complete(p.err)
 		return Ticket{}
 	}
-	ticket := p.hold(buf, done)
+	ticket := p.hold(buf, g, done)
 	p.SendTicket(h, ticket)
 	// Memory that the peer has mapped comes with a key, and is copied directly.
-	if p.leads && len(buf) >= directMin && ticket.remote.Key == 0 && p.frames.head == nil {
-		p.transfer(ticket.id).led = p.putPieces(Header{A: uint64(kindLead), B: ticket.id}, buf, 0, len(buf))
+	if (p.leads || g != nil) && len(buf) >= directMin && ticket.remote.Key == 0 && p.frames.head == nil {
+		t := p.transfer(ticket.id)
+		t.led = t.putPieces(Header{A: uint64(kindLead), B: ticket.id}, 0, len(buf))
 	}
 	return ticket
 }
 
 // hold starts the sending side of a transfer.
-func (p *Peer) hold(buf []byte, done Completion) Ticket {
+func (p *Peer) hold(buf []byte, g Gatherer, done Completion) Ticket {
 	t := p.e.transfers.start(p, buf, done)
 	ticket := Ticket{length: len(buf), id: t.id}
-	switch {
-	case len(buf) < directMin:
+	switch t.gatherer = g; {
+	case len(buf) < directMin || g != nil:
 	case p.limits.Memory:
 		ticket.remote, _ = p.Expose(buf)
 		p.NoteUse(buf)
@@ -140,16 +146,18 @@ func (p *Peer) Refuse(ticket Ticket) {
 
 // Accept fills dst, which may be shorter than the message or empty, from an
 // offer of the peer's, and then calls done.
-func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
+func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) { p.accept(ticket, dst, nil, done) }
+
+func (p *Peer) accept(ticket Ticket, dst []byte, s Scatterer, done Completion) {
 	if p.err != nil {
 		done.Complete(p.err)
 		return
 	}
 	n := min(len(dst), ticket.length)
 	t := p.e.transfers.start(p, dst[:n], done)
-	t.theirs = ticket.id
+	t.theirs, t.scatterer = ticket.id, s
 	t.begin(n)
-	if memcopy.Fresh(t.buf) {
+	if s == nil && memcopy.Fresh(t.buf) {
 		t.bare = n
 	}
 	switch {
@@ -161,6 +169,8 @@ func (p *Peer) Accept(ticket Ticket, dst []byte, done Completion) {
 		}
 	case ticket.registered && p.rdma != nil:
 		t.addTask(stepRead, 0, n, ticket.remote)
+	case p.limits.Memory && (s != nil || ticket.remote.Address == 0) && n >= directMin:
+		t.askForPieces(ticket, 0)
 	case p.limits.Memory && n >= directMin:
 		t.acceptNearby(ticket)
 	default:
@@ -197,10 +207,7 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	mine := 0
 	switch share {
 	case byRing:
-		if p.latest == ticket.id && n == ticket.length {
-			p.following, hints = t, hints|takesLead
-		}
-		t.ask(stepStream, hints, 0, n, 0)
+		t.askForPieces(ticket, hints)
 		return
 	case byHalves:
 		mine = (n / 2) &^ (cacheLine - 1)
@@ -213,6 +220,13 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	if mine > 0 {
 		t.addTask(stepPull, 0, mine, ticket.remote)
 	}
+}
+
+func (t *transfer) askForPieces(ticket Ticket, hints hint) {
+	if p := t.peer; p.latest == ticket.id && t.total == ticket.length {
+		p.following, hints = t, hints|takesLead
+	}
+	t.ask(stepStream, hints, 0, t.total, 0)
 }
 
 // hint is a set of remarks in an accept.
@@ -295,10 +309,13 @@ func (p *Peer) onRefuse(h Header, _ []byte) {
 
 func (p *Peer) onData(h Header, body []byte) {
 	if dst := p.place(h, len(body)); dst != nil {
-		if &dst[0] != &body[0] {
+		t := p.e.transfers.all[uint32(h.B)]
+		if t.scatterer != nil {
+			t.scatterer.Scatter(body, int(h.C))
+		} else if &dst[0] != &body[0] {
 			memcopy.Copy(dst, body)
 		}
-		p.e.transfers.all[uint32(h.B)].moved(len(body))
+		t.moved(len(body))
 	}
 }
 
