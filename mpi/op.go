@@ -88,11 +88,12 @@ func pickLoc[T Real](dst, a, b []Loc[T], greatest bool) {
 	for i := range dst {
 		x, y := a[i], b[i]
 		second := y.Index < x.Index
-		if x.Value < y.Value {
+		switch {
+		case x.Value < y.Value:
 			second = greatest
-		} else if x.Value > y.Value {
+		case x.Value > y.Value:
 			second = !greatest
-		} else if x.Value != y.Value && isNaN(x.Value) != isNaN(y.Value) {
+		case x.Value != y.Value && isNaN(x.Value) != isNaN(y.Value):
 			second = isNaN(y.Value)
 		}
 		if second {

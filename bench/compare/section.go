@@ -38,6 +38,8 @@ func sections() []section {
 		contenders: []contender{gomcaDefault, ompiDefault}, bind: "none", stretch: 3,
 		ops: []string{"barrier", "allreduce", "ring"}, sizes: []trial.Size{8, 3000, 50000},
 	}
+	crowdedOthers := crowd
+	crowdedOthers.ops = []string{"pingpong", "halo", "test", "bcast", "scatter", "scan", "alltoall", "alltoallv", "iallreduce", "dup", "fence"}
 	start := section{
 		contenders: []contender{gomcaDefault, ompiOB1, ompiDefault, mpichShm, mpichUCX}, bind: "none",
 		ops: []string{"start"}, runs: 3, anyDistance: true,
@@ -100,7 +102,12 @@ func sections() []section {
 			name: "tcp", title: "tcp: latency and large messages", target: "1x", contenders: onTCP,
 			ops: []string{"pingpong", "stream"}, sizes: []trial.Size{8, 3000, 50000, 300000, 1 << 20, 16 << 20}, plotted: true,
 		},
+		{
+			name: "tcp-others", title: "tcp: exchanges and collectives", contenders: onTCP, sizes: []trial.Size{8, 50000, 1 << 20},
+			ops: []string{"halo", "ssend", "barrier", "bcast", "allreduce", "reduce", "scan", "alltoall", "iallreduce", "dup"},
+		},
 		crowd.with("ranks8", "8 ranks", "2x; ring 1x", 8, false),
+		crowdedOthers.with("ranks8-others", "8 ranks: other calls", "", 8, false),
 		crowd.with("ranks32", "32 ranks", "2x; ring 1x", 32, false),
 		crowd.with("busy8", "8 ranks beside busy processes", "no collapse", 8, true),
 		{

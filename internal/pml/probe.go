@@ -10,26 +10,25 @@ import (
 func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
-	if status, found := c.peek(source, tag); found {
-		return status, nil
+	if h, n := c.peek(source, tag); n >= 0 {
+		return c.e.describe(h, n), nil
 	}
 	return c.e.block(ctx, c.startProbe(source, tag))
 }
 
-// peek leaves the message in its link, from where a receive takes it with no copy in between.
-func (c *Comm) peek(source, tag int) (status Status, found bool) {
-	if uint(source) >= uint(len(c.members)) || tag != Any && uint(tag) > MaxTag || c.err != nil || !c.e.calm() {
-		return status, false
-	}
+// peek returns the header and the length of a member's next frame if that is the message
+// which a receive would match, and otherwise -1. The message stays in its link, from where a
+// receive takes it with no copy in between.
+func (c *Comm) peek(source, tag int) (h btl.Header, n int) {
 	wanted := keyOf(c.id, source, tag)
-	if c.e.waiting.holds(wanted) {
-		return status, false
+	if uint(source) >= uint(len(c.members)) || tag != Any && uint(tag) > MaxTag || c.err != nil || !c.e.calm() || c.e.waiting.holds(wanted) {
+		return h, -1
 	}
-	h, n := c.members[source].Peek()
-	if k := envelopeKey(h); n < 0 || h.Kind() != kindEager || k.as(wanted.pattern()) != wanted || c.e.posted.wants(k) {
-		return status, false
+	h, n = c.members[source].Peek()
+	if k := envelopeKey(h); h.Kind() != kindEager || k.as(wanted.pattern()) != wanted || c.e.posted.wants(k) {
+		return h, -1
 	}
-	return c.e.describe(h, n), true
+	return h, n
 }
 
 // Iprobe is Probe without the wait.

@@ -26,10 +26,30 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 			e.ep.Unlock()
 			return Status{op.Rank, op.Tag, op.Type.Count(n)}, nil
 		}
+	} else if op.Target != nil {
+		if status, ok := c.takePeeked(op); ok {
+			e.ep.Unlock()
+			return status, nil
+		}
 	}
 	status, err := e.block(ctx, c.startRecv(op))
 	e.ep.Unlock()
 	return status, err
+}
+
+// takePeeked is that shortcut for a target, which must first be told the length.
+func (c *Comm) takePeeked(op *Op) (status Status, ok bool) {
+	h, n := c.peek(op.Rank, op.Tag)
+	if n < 0 || op.Type.Err != nil || h != eagerHeader(envelopeKey(h), op.Type, op.Signature) {
+		return status, false
+	}
+	m, room := &c.members[op.Rank], op.Target.Room(n)
+	if m.Expect(h, room, true) < 0 {
+		return status, false
+	}
+	m.Release(n)
+	op.Target.Filled(room[:n])
+	return Status{op.Rank, int(envelopeKey(h).tag), op.Type.Count(n)}, true
 }
 
 // calm reports whether messages may be taken straight from their links.
