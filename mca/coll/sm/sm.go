@@ -2,10 +2,11 @@
 // share a host. On several hosts it does the stages within each, and passes the
 // stage between them down.
 //
-// At their first collective the ranks of a host map one nameless segment, in which
-// each has a ring that it alone writes and all the others read. A rank reduces
-// straight out of the others' rings. When that measures faster, long data instead
-// goes between the ranks' own buffers, by system calls unless they are from Alloc.
+// At their first collective, or later if the communicator may be brief, the ranks of a
+// host map one nameless segment, in which each has a ring that it alone writes and all
+// the others read. A rank reduces straight out of the others' rings. When that measures
+// faster, long data instead goes between the ranks' own buffers, by system calls unless
+// they are from Alloc.
 //
 // If any of the ranks cannot map the segment, or reaches another by a transport
 // that is not through memory, their calls are passed down.
