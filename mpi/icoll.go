@@ -7,7 +7,11 @@ import (
 )
 
 func (c *Comm) start(call *coll.Call) Request {
-	return Request(c.p2p.Shadow.Run(pml.Task(c.coll.Start(call))))
+	r := c.p2p.Shadow.Run(pml.Task(c.coll.Start(call)))
+	if c.coll.Queued() {
+		c.p2p.Shadow.Hurry(false)
+	}
+	return Request(r)
 }
 
 // Ibarrier starts a [Barrier].

@@ -152,16 +152,35 @@ func TestALongNonBlockingCollectiveGoesOnWhileItsRankDoesNothing(t *testing.T) {
 	})
 }
 
-func TestALongNonBlockingCollectiveCanBeCanceledDuringItsWait(t *testing.T) {
+func TestALongNonBlockingCollectiveCanBeCanceledBeforeOrDuringItsWait(t *testing.T) {
+	for _, after := range []time.Duration{0, 10 * time.Millisecond} {
+		pair(t, func(ctx context.Context, c *mpi.Comm) {
+			require.NoError(t, mpi.Barrier(ctx, c))
+			r := mpi.Ibcast(c, make([]byte, long), 1)
+			if time.AfterFunc(after, r.Cancel); after == 0 {
+				r.Cancel()
+			}
+			require.ErrorIs(t, mpi.WaitAll(context.WithoutCancel(ctx), r), mpi.ErrCanceled)
+			cue(ctx, t, c)
+		}, func(ctx context.Context, c *mpi.Comm) {
+			require.NoError(t, mpi.Barrier(ctx, c))
+			awaitCue(ctx, t, c)
+			require.ErrorAs(t, mpi.Bcast(ctx, c, make([]byte, long), 1), new(*mpi.WithdrawnError))
+		})
+	}
+}
+
+func TestAReductionThatEndsItsGoroutineFailsOnlyItsCollective(t *testing.T) {
 	pair(t, func(ctx context.Context, c *mpi.Comm) {
 		require.NoError(t, mpi.Barrier(ctx, c))
-		r := mpi.Ibcast(c, make([]byte, long), 1)
-		time.AfterFunc(10*time.Millisecond, r.Cancel)
-		require.ErrorIs(t, mpi.WaitAll(context.WithoutCancel(ctx), r), mpi.ErrCanceled)
+		r := mpi.Iallreduce(c, []int{0}, []int{1}, func(_, _, _ []int) { runtime.Goexit() })
+		<-r.Done()
+		require.Error(t, mpi.WaitAll(ctx, r))
 		cue(ctx, t, c)
 	}, func(ctx context.Context, c *mpi.Comm) {
 		require.NoError(t, mpi.Barrier(ctx, c))
+		_ = mpi.Allreduce(ctx, c, []int{0}, []int{1}, mpi.Sum) // It may have all that it needs.
 		awaitCue(ctx, t, c)
-		require.Error(t, mpi.Barrier(ctx, c))
+		require.ErrorAs(t, mpi.Barrier(ctx, c), new(*mpi.WithdrawnError))
 	})
 }

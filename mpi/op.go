@@ -13,7 +13,8 @@ import (
 //
 // It is called on any part of the buffers, with three slices of one length that it
 // must not keep. Dst may be a or b, so it must read both elements before it writes
-// the result. A non-blocking collective may call it from another goroutine.
+// the result. A non-blocking collective calls it from another goroutine, or within
+// a Wait, a Test or the communicator's next collective.
 type Op[T any] func(dst, a, b []T)
 
 // byteOp is an Op as package coll calls it.

@@ -45,7 +45,7 @@ func (c *Comm) Run(t Task) Request {
 	return handle
 }
 
-// patience is how long a delayed task is left at least, and half as long as at most.
+// patience is half the longest time for which a delayed task is left.
 const patience = 2 * time.Millisecond
 
 // delayed holds the deferred tasks that other ranks may be waiting for.
@@ -84,12 +84,14 @@ func (e *Engine) launchDelayed() {
 }
 
 // Hurry sees to it that the communicator's deferred task, if it has one, is finished or has
-// a goroutine. If patient, it waits a moment for the task to be ready.
+// a goroutine. Only if patient does it finish the task itself, after a moment's wait.
 func (c *Comm) Hurry(patient bool) {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
-	if c.deferred != nil {
-		c.deferred.hurry(patient)
+	if r := c.deferred; r != nil && patient {
+		r.hurry(true)
+	} else if r != nil {
+		r.launch()
 	}
 }
 

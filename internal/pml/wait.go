@@ -226,12 +226,13 @@ func WaitAny[H Handle](ctx context.Context, handles []H) (int, Status, error) {
 	defer e.ep.Unlock()
 	i := firstOver(handles)
 	if i < 0 {
-		if i = expressAny(e, handles); i < 0 {
-			if err := awaitAny(ctx, e, handles); err != nil {
-				return -1, Status{}, err
-			}
-			i = firstOver(handles)
+		i = expedite(e, handles)
+	}
+	if i < 0 {
+		if err := awaitAny(ctx, e, handles); err != nil {
+			return -1, Status{}, err
 		}
+		i = firstOver(handles)
 	}
 	h := Request(handles[i])
 	handles[i] = H{}
@@ -251,19 +252,23 @@ func firstOver[H Handle](handles []H) int {
 	return -1
 }
 
-// expressAny tries the shortcut for the oldest receive, and returns its index if that is
-// among the requests and has finished.
-func expressAny[H Handle](e *Engine, handles []H) int {
-	oldest := e.posted.first()
+// expedite takes the shortcuts of deferred tasks and of the oldest receive, until a request
+// is over. It returns that one's index, or -1.
+func expedite[H Handle](e *Engine, handles []H) int {
 	for i, h := range handles {
-		if h := Request(h); h.r == oldest && h.pending() {
-			if e.express(oldest); !h.pending() {
+		switch h := Request(h); {
+		case !h.pending():
+		case h.r.state == deferred:
+			if h.r.hurry(true); !h.pending() {
 				return i
 			}
-			break
+		case h.r == e.posted.first():
+			if e.express(h.r); !h.pending() {
+				return i
+			}
 		}
 	}
-	return -1
+	return firstOver(handles)
 }
 
 // awaitAny waits for one of the requests, which are all pending or zero.
@@ -274,11 +279,6 @@ func awaitAny[H Handle](ctx context.Context, e *Engine, handles []H) error {
 			r := h.lookup()
 			r.rare, r.watchers = true, append(r.watchers, &first.event)
 			r.pins++
-		}
-	}
-	for _, h := range handles {
-		if h := Request(h); h.pending() && h.r.state == deferred {
-			h.r.hurry(!first.event.IsSet())
 		}
 	}
 	err := e.wait(ctx, &first.event)

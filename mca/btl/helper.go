@@ -19,16 +19,20 @@ func (e *Endpoint) Go(f func()) {
 // microseconds on growing its stack.
 func (e *Endpoint) help(f func()) {
 	for jobs := make(chan func(), 1); f != nil; f = <-jobs {
-		e.Lock()
-		e.woken--
-		e.Poll()
-		e.handOver()
-		if f(); e.helper == nil && !e.closed {
-			e.helper = jobs
-		} else {
-			close(jobs)
-		}
-		e.Unlock()
+		e.doJob(f, jobs)
+	}
+}
+
+func (e *Endpoint) doJob(f func(), next chan func()) {
+	e.Lock()
+	defer e.Unlock() // The job may end the goroutine.
+	e.woken--
+	e.Poll()
+	e.handOver()
+	if f(); e.helper == nil && !e.closed {
+		e.helper = next
+	} else {
+		close(next)
 	}
 }
 

@@ -58,8 +58,9 @@ func (s *Stack) NewComm(t Transport, life Life) *Comm {
 			c.top = offer.Component.Open(&c.all, c.top)
 		}
 	}
+	c.resume = func(ctx context.Context) error { return c.proceed(ctx, inBackground) }
 	if c.starter, _ = c.top.(Starter); c.starter != nil {
-		c.resume, c.ready = func(ctx context.Context) error { return c.proceed(ctx, inBackground) }, c.starter.Ready
+		c.ready = c.starter.Ready
 	}
 	t.Listen((*listener)(c))
 	return c
@@ -69,7 +70,7 @@ func (s *Stack) NewComm(t Transport, life Life) *Comm {
 // does not keep it.
 func (c *Comm) Run(ctx context.Context, call *Call) error {
 	if !c.turns.tryEnter(inForeground) && !c.retry(inForeground) {
-		turn, err := c.turns.enter(inForeground)
+		turn, err := c.queue(inForeground)
 		if err == nil {
 			err = c.awaitTurn(ctx, turn, inForeground)
 		}
@@ -89,6 +90,17 @@ func (c *Comm) retry(m manner) bool {
 	return c.turns.tryEnter(m)
 }
 
+// queue takes a place behind the calls that have not ended.
+func (c *Comm) queue(m manner) (<-chan struct{}, error) {
+	turn, err := c.turns.enter(m)
+	c.transport.Hurry(false)
+	return turn, err
+}
+
+// Queued reports whether a call waits for its turn. A runtime that has just put a
+// [Task.Finish] off must ask, since that call's [Transport.Hurry] may have come too soon.
+func (c *Comm) Queued() bool { return c.turns.state.Load()&queued != 0 }
+
 // longestStart bounds the buffers that Start itself works on.
 const longestStart = 64 << 10
 
@@ -104,29 +116,31 @@ type Task struct {
 	Local bool
 }
 
-// Start gives a call its place in the order, and returns at once. It may change the call,
-// but does not keep it.
-func (c *Comm) Start(call *Call) (t Task) {
+// Start gives a call its place in the order, and waits for a moment at most. It may change
+// the call, but does not keep it.
+func (c *Comm) Start(call *Call) Task {
 	call.DstCounts, call.SrcCounts = slices.Clone(call.DstCounts), slices.Clone(call.SrcCounts)
 	if !c.turns.tryEnter(inBackground) && !c.retry(inBackground) {
-		turn, err := c.turns.enter(inBackground)
-		return Task{Finish: c.finisher(*call, turn, err)}
-	}
-	if c.starter == nil || max(len(call.Dst), len(call.Src)) > longestStart {
-		return Task{Finish: c.finisher(*call, nowDue, nil), Local: c.starter != nil}
+		return c.startLater(*call)
 	}
 	if err := c.admit(context.Background(), call, inBackground); err != nil {
 		return Task{Finish: func(context.Context) error { return err }}
 	}
-	if !c.doomed() && c.starter.Start(&c.call) {
-		t.Ready = c.ready
+	t := Task{Finish: c.resume, Local: c.starter != nil}
+	if t.Local && max(len(call.Dst), len(call.Src)) <= longestStart && !c.doomed() {
+		if overlap(call.Dst, call.Src) {
+			c.all.separate(&c.call)
+		}
+		if c.starter.Start(&c.call) {
+			t.Ready = c.ready
+		}
 	}
-	t.Finish, t.Local = c.resume, true
 	return t
 }
 
-func (c *Comm) finisher(call Call, turn <-chan struct{}, err error) func(context.Context) error {
-	return func(ctx context.Context) error {
+func (c *Comm) startLater(call Call) Task {
+	turn, err := c.queue(inBackground)
+	return Task{Finish: func(ctx context.Context) error {
 		if err == nil {
 			err = c.awaitTurn(ctx, turn, inBackground)
 		}
@@ -137,7 +151,7 @@ func (c *Comm) finisher(call Call, turn <-chan struct{}, err error) func(context
 			return err
 		}
 		return c.proceed(ctx, inBackground)
-	}
+	}}
 }
 
 // awaitTurn leaves a refused call in the queue if ctx ends first.
@@ -170,12 +184,6 @@ func (c *Comm) admit(ctx context.Context, call *Call, m manner) error {
 	}
 	c.begin(sign(call, length), call.Type)
 	c.call = *call
-	if overlap(call.Dst, call.Src) {
-		c.all.separate(&c.call)
-	}
-	if memcopy.Fresh(call.Dst) && (c.all.rank != call.Root || !call.Kind.in(1<<Bcast|1<<Exscan)) {
-		memcopy.Populate(call.Dst)
-	}
 	return nil
 }
 
@@ -192,6 +200,12 @@ func (c *Comm) proceed(ctx context.Context, m manner) (err error) {
 	}()
 	if c.doomed() {
 		return btl.ErrClosed // The failure that is known takes its place.
+	}
+	if overlap(c.call.Dst, c.call.Src) {
+		c.all.separate(&c.call)
+	}
+	if call := &c.call; memcopy.Fresh(call.Dst) && (c.all.rank != call.Root || !call.Kind.in(1<<Bcast|1<<Exscan)) {
+		memcopy.Populate(call.Dst)
 	}
 	err = errPanic
 	return c.top.Run(ctx, &c.all, &c.call)
@@ -222,12 +236,12 @@ func (c *Comm) begin(s signature, t *Type) {
 // the modules and abandons the transport. It returns nil if all ranks have made
 // the same calls and none has failed.
 func (c *Comm) Close() (finish func() error) {
-	c.transport.Hurry(false)
 	turn, err := c.turns.enter(lastOfAll)
 	return func() error {
 		if err != nil {
 			return err
 		}
+		c.transport.Hurry(false)
 		<-turn
 		ctx := context.Background()
 		c.begin(signature(closing), Byte)

@@ -32,8 +32,8 @@ type Transport interface {
 	// Abandon makes Await and all unmatched messages fail, now and later.
 	Abandon(err error)
 
-	// Hurry has the latest [Task.Finish] called now, if the runtime has put that
-	// off. If patient, it may first wait a moment for the call to be ready.
+	// Hurry sees to a [Task.Finish] that the runtime has put off. If patient, it may wait a
+	// moment for the call to be ready and then finish it. Otherwise a goroutine must.
 	Hurry(patient bool)
 
 	// Tell sends a note of at most [btl.MinBody] bytes, behind all earlier

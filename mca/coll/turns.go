@@ -41,13 +41,6 @@ const (
 
 func (t *turns) tryEnter(m manner) bool { return t.state.CompareAndSwap(0, running|uint32(m)) }
 
-// nowDue is the turn of a call that need not wait.
-var nowDue = func() <-chan struct{} {
-	turn := make(chan struct{})
-	close(turn)
-	return turn
-}()
-
 // enter returns a channel that is closed at the call's turn.
 func (t *turns) enter(m manner) (<-chan struct{}, error) {
 	t.mu.Lock()
@@ -56,15 +49,15 @@ func (t *turns) enter(m manner) (<-chan struct{}, error) {
 		return nil, btl.ErrClosed
 	}
 	t.closed = m == lastOfAll
-	mark := uint32(m & blocking)
+	turn, mark := make(chan struct{}), uint32(m&blocking)
 	for {
 		switch state := t.state.Load(); {
 		case state&mark != 0:
 			return nil, ErrConcurrent
 		case state == 0 && t.state.CompareAndSwap(0, running|mark):
-			return nowDue, nil
+			close(turn)
+			return turn, nil
 		case state != 0 && t.state.CompareAndSwap(state, state|queued|mark):
-			turn := make(chan struct{})
 			t.queue = append(t.queue, turn)
 			return turn, nil
 		}

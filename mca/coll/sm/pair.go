@@ -81,7 +81,10 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	if err := b.wait(ctx, 1-me, posted); err != nil {
 		return err
 	}
-	b.fetch(from+skip, n)
+	if b.fetch(from+skip, n); b.crowded { // The other rank may have started the call, and nap.
+		b.flush()
+		bellOf(b.mem).ring()
+	}
 
 	switch in := b.mem[from+skip:][:n]; {
 	case n == 0:
