@@ -95,9 +95,9 @@ type Call struct {
 	DstCounts, SrcCounts []int
 }
 
-// check returns what is wrong with a rank's arguments, or else the number of
-// bytes that all ranks must agree on.
-func (c *Call) check(rank, size int) (agreed int, err error) {
+// check returns what is wrong with a rank's arguments, or else what all ranks must agree on.
+func (c *Call) check(rank, size int) (signature, error) {
+	agreed := func(length int) signature { return sign(c.Kind, uint64(c.Root), length) }
 	switch {
 	case c.Type.Err != nil:
 		return 0, c.Type.Err
@@ -108,33 +108,39 @@ func (c *Call) check(rank, size int) (agreed int, err error) {
 	case rank == c.Root:
 	case c.Kind.in(scattering):
 		c.Src, c.SrcCounts = nil, nil
-		return len(c.Dst), nil
+		if c.Kind == Scatterv {
+			return agreed(0), nil
+		}
+		return agreed(len(c.Dst)), nil
 	case c.Kind.in(rooted) && c.Kind != Bcast:
 		c.Dst, c.DstCounts = nil, nil
-		return len(c.Src), nil
+		if c.Kind == Gatherv {
+			return agreed(0), nil
+		}
+		return agreed(len(c.Src)), nil
 	}
 	dst, src := len(c.Dst), len(c.Src)
 	switch c.Kind {
 	case Barrier, Bcast:
-		return dst, nil
+		return agreed(dst), nil
 	case Reduce, Allreduce, Scan, Exscan:
 		if dst == src {
-			return src, nil
+			return agreed(src), nil
 		}
 		return 0, c.lengthError("as many as src")
 	case Gather, Allgather:
 		if dst == size*src {
-			return src, nil
+			return agreed(src), nil
 		}
 		return 0, c.lengthError(fmt.Sprintf("%d times as many as src", size))
 	case Scatter, ReduceScatter:
 		if src == size*dst {
-			return dst, nil
+			return agreed(dst), nil
 		}
 		return 0, c.lengthError(fmt.Sprintf("1/%d as many as src", size))
 	case Alltoall:
 		if dst == src && src/c.Type.Size%size == 0 {
-			return src / size, nil
+			return agreed(src / size), nil
 		}
 		return 0, c.lengthError(fmt.Sprintf("as many as src, and a multiple of %d", size))
 	}
@@ -147,7 +153,8 @@ func (c *Call) lengthError(want string) error {
 }
 
 // checkCounted is check for the operations with counts.
-func (c *Call) checkCounted(rank, size int) (agreed int, err error) {
+func (c *Call) checkCounted(rank, size int) (signature, error) {
+	var agreed int
 	keeps, gives := len(c.Dst)/c.Type.Size, len(c.Src)/c.Type.Size
 	if c.Kind.in(gathering) || c.Kind == Alltoallv {
 		if err := checkCounts("dst", c.DstCounts, keeps, size); err != nil {
@@ -164,7 +171,10 @@ func (c *Call) checkCounted(rank, size int) (agreed int, err error) {
 	if keeps != gives {
 		return 0, fmt.Errorf("this rank's own block has %d elements in dst, but %d in src", keeps, gives)
 	}
-	return agreed, nil
+	if c.Kind.in(sharedCounts) {
+		return sign(c.Kind, hashCounts(hashCounts(0, c.DstCounts), c.SrcCounts), agreed), nil
+	}
+	return sign(c.Kind, uint64(c.Root), 0), nil
 }
 
 func checkCounts(buffer string, counts []int, length, size int) error {

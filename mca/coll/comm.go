@@ -27,7 +27,7 @@ type Comm struct {
 	call      Call
 	nested    []*Call
 	depth     int
-	envelope  Envelope
+	lent      Envelope // to the transport
 	scratch   arena
 	transport Transport
 	history   history
@@ -58,7 +58,7 @@ func (s *Stack) NewComm(t Transport, life Life) *Comm {
 			c.top = offer.Component.Open(&c.all, c.top)
 		}
 	}
-	c.resume = func(ctx context.Context) error { return c.proceed(ctx, inBackground) }
+	c.resume = func(ctx context.Context) error { return c.run(ctx, nil, inBackground) }
 	if c.starter, _ = c.top.(Starter); c.starter != nil {
 		c.ready = c.starter.Ready
 	}
@@ -68,20 +68,18 @@ func (s *Stack) NewComm(t Transport, life Life) *Comm {
 
 // Run makes a blocking call, after all earlier ones. It may change the call, but
 // does not keep it.
-func (c *Comm) Run(ctx context.Context, call *Call) error {
-	if !c.turns.tryEnter(inForeground) && !c.retry(inForeground) {
-		turn, err := c.queue(inForeground)
-		if err == nil {
-			err = c.awaitTurn(ctx, turn, inForeground)
-		}
-		if err != nil {
-			return err
-		}
+func (c *Comm) Run(ctx context.Context, call *Call) error { return c.run(ctx, call, inForeground) }
+
+// awaitForeground takes the turn for a blocking call that did not find it free.
+func (c *Comm) awaitForeground(ctx context.Context) error {
+	if c.retry(inForeground) {
+		return nil
 	}
-	if err := c.admit(ctx, call, inForeground); err != nil {
+	turn, err := c.queue(inForeground)
+	if err != nil {
 		return err
 	}
-	return c.proceed(ctx, inForeground)
+	return c.awaitTurn(ctx, turn, inForeground)
 }
 
 // retry takes the turn if that was only held by a call that was ready to end.
@@ -150,7 +148,7 @@ func (c *Comm) startLater(call Call) Task {
 		if err != nil {
 			return err
 		}
-		return c.proceed(ctx, inBackground)
+		return c.resume(ctx)
 	}}
 }
 
@@ -166,7 +164,7 @@ func (c *Comm) awaitTurn(ctx context.Context, turn <-chan struct{}, m manner) er
 	}
 	go func() {
 		<-turn
-		c.begin(signature(refused), Byte)
+		c.history.add(signature(refused), Byte)
 		c.turns.leave(inBackground)
 	}()
 	return ctx.Err()
@@ -176,19 +174,30 @@ var errPanic = errors.New("its reduction panicked")
 
 // admit numbers a call whose turn it is. If it refuses the call, it ends the turn.
 func (c *Comm) admit(ctx context.Context, call *Call, m manner) error {
-	length, err := call.check(c.all.rank, c.all.size)
+	s, err := call.check(c.all.rank, c.all.size)
 	if err != nil {
 		return c.refuse(fmt.Errorf("%v: %w", call.Kind, err), m)
 	} else if err := ctx.Err(); err != nil {
 		return c.refuse(err, m)
 	}
-	c.begin(sign(call, length), call.Type)
+	c.history.add(s, call.Type)
 	c.call = *call
 	return nil
 }
 
-// proceed runs the call that has been admitted, and ends the turn.
-func (c *Comm) proceed(ctx context.Context, m manner) (err error) {
+// run runs a call and ends its turn. One in the background has been admitted, and is not passed.
+func (c *Comm) run(ctx context.Context, call *Call, m manner) (err error) {
+	if m == inForeground {
+		if !c.turns.tryEnter(m) {
+			err = c.awaitForeground(ctx)
+		}
+		if err == nil {
+			err = c.admit(ctx, call, m)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	defer func() {
 		if err != nil {
 			err = c.fail(ctx, err)
@@ -212,7 +221,7 @@ func (c *Comm) proceed(ctx context.Context, m manner) (err error) {
 }
 
 func (c *Comm) refuse(err error, m manner) error {
-	c.begin(signature(refused), Byte)
+	c.history.add(signature(refused), Byte)
 	c.turns.leave(m)
 	return err
 }
@@ -220,13 +229,11 @@ func (c *Comm) refuse(err error, m manner) error {
 // doomed reports whether the latest call is among those that have failed.
 func (c *Comm) doomed() bool { return c.history.latest.Load() >= c.news.failsAt.Load() }
 
-// begin numbers a call.
-func (c *Comm) begin(s signature, t *Type) {
-	c.envelope.Tag, c.envelope.Signature = int32(c.history.chain>>33), uint64(s)
-	if c.envelope.Type != t {
-		c.envelope.Type = t
-	}
-	c.history.add(s, t)
+// envelope returns that of the latest call.
+func (c *Comm) envelope() *Envelope {
+	e := c.history.entry(c.history.latest.Load())
+	c.lent = Envelope{Tag: int32(c.history.before >> 33), Signature: e.signature.Load(), Type: e.typ.Load()}
+	return &c.lent
 }
 
 // Close makes later calls fail with [btl.ErrClosed], and returns at once. It is
@@ -244,7 +251,7 @@ func (c *Comm) Close() (finish func() error) {
 		c.transport.Hurry(false)
 		<-turn
 		ctx := context.Background()
-		c.begin(signature(closing), Byte)
+		c.history.add(signature(closing), Byte)
 		if err = btl.ErrClosed; !c.doomed() {
 			err = disseminate(ctx, &c.all)
 		}

@@ -54,12 +54,12 @@ func (g *Group) Peer(rank int) *btl.Peer { return g.comm.transport.Peer(g.member
 
 // Send starts a message. Data must stay as it is until Wait has returned.
 func (g *Group) Send(data []byte, to int) {
-	g.comm.transport.Send(&g.comm.envelope, data, g.member(to))
+	g.comm.transport.Send(g.comm.envelope(), data, g.member(to))
 }
 
 // Recv starts a receive, for a message of exactly that length.
 func (g *Group) Recv(data []byte, from int) {
-	g.comm.transport.Recv(&g.comm.envelope, data, g.member(from))
+	g.comm.transport.Recv(g.comm.envelope(), data, g.member(from))
 }
 
 // Wait completes all sends and receives.

@@ -18,14 +18,8 @@ const (
 	lengthBits = 64 - kindBits - rootBits
 )
 
-func sign(c *Call, length int) signature {
-	root := uint64(c.Root)
-	if c.Kind.in(uncounted) {
-		length = 0
-	} else if c.Kind.in(sharedCounts) {
-		root = hashCounts(hashCounts(0, c.DstCounts), c.SrcCounts)
-	}
-	return signature(uint64(c.Kind) | root%(1<<rootBits)<<kindBits | uint64(length)<<(64-lengthBits))
+func sign(kind Kind, root uint64, length int) signature {
+	return signature(uint64(kind) | root%(1<<rootBits)<<kindBits | uint64(length)<<(64-lengthBits))
 }
 
 func hashCounts(hash uint64, counts []int) uint64 {
@@ -73,6 +67,7 @@ const historyLength = 128
 type history struct {
 	latest atomic.Uint64 // stored after its entry
 	chain  uint64        // of the latest call
+	before uint64        // the chain of the call before that
 	// Many a communicator never needs more than the first few.
 	first [8]entry
 	rest  *[historyLength]entry
@@ -102,7 +97,7 @@ func (r record) String() string { return r.signature.describe(r.typ.Name, r.typ.
 
 func (h *history) add(s signature, t *Type) {
 	index := h.latest.Load() + 1
-	h.chain = mix(h.chain ^ mix(uint64(s)) + uint64(t.ID))
+	h.before, h.chain = h.chain, mix(h.chain^mix(uint64(s))+uint64(t.ID))
 	if index == uint64(len(h.first)) {
 		h.rest = new([historyLength]entry)
 	}

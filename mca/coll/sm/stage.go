@@ -33,14 +33,14 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
 	case s.started.underWay:
 		err = s.started.finish(ctx, b)
-	case 1<<kind&uneven != 0:
+	case b.ranks == 2 && among(kind, traded) && n < long:
+		err = b.trade(ctx, call)
+	case b.ranks == 2 && among(kind, passed) && blockOf(call) <= shortPiece:
+		err = b.pass(ctx, call)
+	case among(kind, uneven):
 		return s.passDown(ctx, call)
 	case b.ranks != 2:
 		err = s.runAmongMany(ctx, call)
-	case 1<<kind&traded != 0 && n < long:
-		err = b.trade(ctx, call)
-	case 1<<kind&passed != 0 && blockOf(call) <= shortPiece:
-		err = b.pass(ctx, call)
 	case kind == coll.Exscan:
 		err = s.exscanInPair(ctx, call)
 	default:
@@ -57,6 +57,8 @@ const (
 	traded uint = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Allgatherv | 1<<coll.Alltoall | 1<<coll.ReduceScatter
 	passed uint = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
 )
+
+func among(kind coll.Kind, set uint) bool { return set>>(kind&31)&1 != 0 }
 
 // blockOf returns the length of what one rank passes to another.
 func blockOf(call *coll.Call) int {

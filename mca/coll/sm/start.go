@@ -19,7 +19,7 @@ type started struct {
 func (s *stage) Start(call *coll.Call) bool {
 	b, t := s.board, &s.started
 	f := &t.flow
-	if b == nil || 1<<call.Kind&uneven != 0 {
+	if b == nil || among(call.Kind, uneven) {
 		return false
 	}
 	f.plan(b, call)
