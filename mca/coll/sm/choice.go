@@ -21,6 +21,9 @@ const (
 const (
 	// long is the shortest block for which another way may beat the ring.
 	long = 16 << 10
+	// From pairByMessages on, a pair's rooted call goes by messages untimed. They have a ring
+	// too, and one contest within another is slow to follow a change.
+	pairByMessages = 256 << 10
 	// A choice holds for at most longestHold more calls, which move less than holdBytes.
 	longestHold = 7
 	holdBytes   = 16 << 20
@@ -68,6 +71,9 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, othe
 		return s.runStaged(ctx, call, f)
 	case copyDirect:
 		return s.runBy(ctx, other, call, f)
+	}
+	if other == byMessages && s.board.ranks == 2 && f.longest >= pairByMessages {
+		return s.passDown(ctx, call)
 	}
 	key := class{call.Kind, uint8(bits.Len(uint(f.longest)))}
 	r := s.races[key]
