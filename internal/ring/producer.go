@@ -9,11 +9,12 @@ import (
 // Producer is the writing side of a ring, for one goroutine at a time.
 type Producer struct {
 	view
-	at      position // of the next frame
-	read    position // the consumer's, when last loaded
-	claimed uint64   // the stamp's length and mark
-	end     uint32   // the data position after the claimed frame
-	mark    uint64
+	at       position // of the next frame
+	read     position // the consumer's, when last loaded
+	claimed  uint64   // the stamp's length and mark
+	end      uint32   // the data position after the claimed frame
+	answered uint32   // at.slots in the last PrepareAnswer
+	mark     uint64
 }
 
 // NewProducer returns the writing side of the ring in mem. Its frames carry the
@@ -115,6 +116,15 @@ func (p *Producer) Prepare(n int) {
 	if n > OneLine && n <= eagerly {
 		offset, _ := p.span(p.at.data, n)
 		order.Own(unsafe.Pointer(&p.data[offset]), n)
+	}
+}
+
+// PrepareAnswer is Prepare for one who has just received n bytes. It does nothing unless a
+// frame has gone since the last call: the line would only be taken from a consumer that polls it.
+func (p *Producer) PrepareAnswer(n int) {
+	if p.answered != p.at.slots {
+		p.answered = p.at.slots
+		p.Prepare(n)
 	}
 }
 

@@ -195,7 +195,7 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		return -1
 	}
 	if last {
-		l.out.Prepare(len(body))
+		l.out.PrepareAnswer(len(body))
 	}
 	var wake bool
 	if len(body) == 8 {

@@ -196,7 +196,7 @@ func (m *module) Poll() (events int) {
 			}
 			if !more {
 				if l := s.sender; l != nil && !l.shared {
-					l.out.Prepare(len(body)) // for an answer
+					l.out.PrepareAnswer(len(body))
 				}
 				m.turn = i + 1
 				return events
