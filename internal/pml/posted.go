@@ -80,7 +80,7 @@ func (q *postedQueue) takeWild(k key) *request {
 	return oldest
 }
 
-// peek returns what take would remove.
+// peek returns what take would remove. It stays apart so that wants is inlined.
 //
 //go:noinline
 func (q *postedQueue) peek(k key) *request {

@@ -20,7 +20,7 @@ type state uint8
 
 const (
 	unused    state = iota
-	filled          // it is a plain receive that has its message, cut data to that, and needs no more
+	filled          // it is a receive that a shortcut has finished, changing only the length of data
 	finished        // its outcome waits to be collected
 	sending         // an eager frame waits for room
 	offering        // the receiver has, or will have, a ticket

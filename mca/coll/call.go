@@ -49,7 +49,8 @@ func (k Kind) String() string {
 	return kindNames[k]
 }
 
-func (k Kind) in(set uint32) bool { return set>>(k&31)&1 != 0 }
+// In reports whether bit k of a set is on.
+func (k Kind) In(set uint32) bool { return set>>(k&31)&1 != 0 }
 
 // Sets of kinds.
 const (
@@ -103,16 +104,16 @@ func (c *Call) check(rank, size int) (signature, error) {
 		return 0, c.Type.Err
 	case uint(c.Root) >= uint(size):
 		return 0, fmt.Errorf("no root %d in a communicator of %d", c.Root, size)
-	case c.Kind.in(reducing) && c.Op == nil:
+	case c.Kind.In(reducing) && c.Op == nil:
 		return 0, errors.New("the reduction is nil")
 	case rank == c.Root:
-	case c.Kind.in(scattering):
+	case c.Kind.In(scattering):
 		c.Src, c.SrcCounts = nil, nil
 		if c.Kind == Scatterv {
 			return agreed(0), nil
 		}
 		return agreed(len(c.Dst)), nil
-	case c.Kind.in(rooted) && c.Kind != Bcast:
+	case c.Kind.In(rooted) && c.Kind != Bcast:
 		c.Dst, c.DstCounts = nil, nil
 		if c.Kind == Gatherv {
 			return agreed(0), nil
@@ -156,13 +157,13 @@ func (c *Call) lengthError(want string) error {
 func (c *Call) checkCounted(rank, size int) (signature, error) {
 	var agreed int
 	keeps, gives := len(c.Dst)/c.Type.Size, len(c.Src)/c.Type.Size
-	if c.Kind.in(gathering) || c.Kind == Alltoallv {
+	if c.Kind.In(gathering) || c.Kind == Alltoallv {
 		if err := checkCounts("dst", c.DstCounts, keeps, size); err != nil {
 			return 0, err
 		}
 		keeps, agreed = c.DstCounts[rank], len(c.Dst)
 	}
-	if !c.Kind.in(gathering) {
+	if !c.Kind.In(gathering) {
 		if err := checkCounts("src", c.SrcCounts, gives, size); err != nil {
 			return 0, err
 		}
@@ -171,7 +172,7 @@ func (c *Call) checkCounted(rank, size int) (signature, error) {
 	if keeps != gives {
 		return 0, fmt.Errorf("this rank's own block has %d elements in dst, but %d in src", keeps, gives)
 	}
-	if c.Kind.in(sharedCounts) {
+	if c.Kind.In(sharedCounts) {
 		return sign(c.Kind, hashCounts(hashCounts(0, c.DstCounts), c.SrcCounts), agreed), nil
 	}
 	return sign(c.Kind, uint64(c.Root), 0), nil
@@ -206,9 +207,9 @@ func Same(a, b []byte) bool { return datatype.Address(a) == datatype.Address(b) 
 // unless modules must cope with that overlap.
 func (g *Group) separate(c *Call) {
 	switch {
-	case c.Kind.in(elementwise) && Same(c.Dst, c.Src):
-	case c.Kind.in(gathering) && Same(g.Block(c.Dst, c.DstCounts, c.Type, g.rank), c.Src):
-	case c.Kind.in(scattering) && Same(g.Block(c.Src, c.SrcCounts, c.Type, g.rank), c.Dst):
+	case c.Kind.In(elementwise) && Same(c.Dst, c.Src):
+	case c.Kind.In(gathering) && Same(g.Block(c.Dst, c.DstCounts, c.Type, g.rank), c.Src):
+	case c.Kind.In(scattering) && Same(g.Block(c.Src, c.SrcCounts, c.Type, g.rank), c.Dst):
 	default:
 		c.Src = append(g.Scratch(len(c.Src))[:0], c.Src...)
 	}

@@ -94,7 +94,7 @@ func (c *Comm) fail(ctx context.Context, err error) error {
 	if _, withdrawn := errors.AsType[*WithdrawnError](cause); withdrawn && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if counts := c.call.DstCounts; c.call.Kind.in(sharedCounts) && errors.As(cause, new(*MismatchError)) {
+	if counts := c.call.DstCounts; c.call.Kind.In(sharedCounts) && errors.As(cause, new(*MismatchError)) {
 		if counts == nil {
 			counts = c.call.SrcCounts
 		}

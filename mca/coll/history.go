@@ -44,14 +44,14 @@ func (s signature) describe(typeName string, typeSize int) string {
 	text := kind.String()
 	switch {
 	case kind == Barrier || kind >= closing:
-	case kind.in(uncounted):
+	case kind.In(uncounted):
 		text += " of " + typeName
 	default:
 		text += fmt.Sprintf(" of %d %s", int(s>>(64-lengthBits))/max(typeSize, 1), typeName)
 	}
-	if kind.in(rooted) {
+	if kind.In(rooted) {
 		text += fmt.Sprintf(" with root %d", root)
-	} else if kind.in(sharedCounts) {
+	} else if kind.In(sharedCounts) {
 		text += fmt.Sprintf(" in all, with counts that hash to %#x", root)
 	}
 	return text

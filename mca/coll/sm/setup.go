@@ -34,7 +34,7 @@ const costOfSetUp = 1024
 // costByMessages rests only on what all the ranks agree on.
 func costByMessages(ranks int, call *coll.Call) int {
 	switch {
-	case among(call.Kind, uneven):
+	case call.Kind.In(uneven):
 		return 0 // They go by messages anyway.
 	case call.Kind == coll.Allgatherv:
 		return ranks + len(call.Dst)>>10

@@ -33,11 +33,11 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
 	case s.started.underWay:
 		err = s.started.finish(ctx, b)
-	case b.ranks == 2 && among(kind, traded) && n < long:
+	case b.ranks == 2 && kind.In(traded) && n < long:
 		err = b.trade(ctx, call)
-	case b.ranks == 2 && among(kind, passed) && blockOf(call) <= shortPiece:
+	case b.ranks == 2 && kind.In(passed) && blockOf(call) <= shortPiece:
 		err = b.pass(ctx, call)
-	case among(kind, uneven):
+	case kind.In(uneven):
 		return s.passDown(ctx, call)
 	case b.ranks != 2:
 		err = s.runAmongMany(ctx, call)
@@ -53,12 +53,10 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 // The calls whose lengths not every rank knows, those in which both ranks of a pair post,
 // and those in which one does.
 const (
-	uneven uint = 1<<coll.Gatherv | 1<<coll.Scatterv | 1<<coll.Alltoallv
-	traded uint = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Allgatherv | 1<<coll.Alltoall | 1<<coll.ReduceScatter
-	passed uint = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
+	uneven = 1<<coll.Gatherv | 1<<coll.Scatterv | 1<<coll.Alltoallv
+	traded = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Allgatherv | 1<<coll.Alltoall | 1<<coll.ReduceScatter
+	passed = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
 )
-
-func among(kind coll.Kind, set uint) bool { return set>>(kind&31)&1 != 0 }
 
 // blockOf returns the length of what one rank passes to another.
 func blockOf(call *coll.Call) int {

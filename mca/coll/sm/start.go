@@ -19,7 +19,7 @@ type started struct {
 func (s *stage) Start(call *coll.Call) bool {
 	b, t := s.board, &s.started
 	f := &t.flow
-	if b == nil || among(call.Kind, uneven) {
+	if b == nil || call.Kind.In(uneven) {
 		return false
 	}
 	f.plan(b, call)
