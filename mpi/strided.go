@@ -2,7 +2,6 @@ package mpi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/bits"
 
@@ -61,20 +60,10 @@ func (s Strided[T]) Recv(ctx context.Context, c *Comm, source, tag int) (Status,
 	if err != nil {
 		return Status{}, err
 	}
-	if p == nil || p.size > longestWhole {
-		if p != nil {
-			op.Target = p
-		}
-		status, err := c.p2p.Recv(ctx, &op)
-		return Status(status), err
+	if p != nil {
+		op.Target = p
 	}
-	// A slice can take the shortcut that a target cannot.
-	op.Data = p.Room(p.size)
 	status, err := c.p2p.Recv(ctx, &op)
-	if err == nil || errors.As(err, new(*TruncatedError)) {
-		p.Unpack(op.Data[:status.Count*op.Type.Size], 0)
-	}
-	p.release()
 	return Status(status), err
 }
 

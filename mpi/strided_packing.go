@@ -49,7 +49,7 @@ func (p *packing) Scatter(src []byte, at int) {
 	p.Unpack(src, at)
 }
 
-// longestWhole is the longest message that is always packed before it travels, and unpacked after.
+// longestWhole is the longest message that is always packed before it travels.
 const longestWhole = 32 << 10
 
 // load makes the packing what a send sends, until that is over.

@@ -25,7 +25,8 @@ func (p *Peer) OfferGathered(h Header, buf []byte, g Gatherer, done Completion) 
 // AcceptScattered is [Peer.Accept] that gives s either all the bytes, and leaves dst as it
 // is, or none of them.
 func (p *Peer) AcceptScattered(ticket Ticket, dst []byte, s Scatterer, done Completion) {
-	if !p.Streams() {
+	// One that fits a frame goes the usual way, which lets the next ones come with no offer.
+	if !p.Streams() || ticket.length <= p.limits.Fragment {
 		s = nil
 	}
 	p.accept(ticket, dst, s, done)
