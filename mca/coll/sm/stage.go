@@ -31,7 +31,7 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 	}
 	var err error
 	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
-	case s.started.underWay:
+	case s.started.underWay():
 		err = s.started.finish(ctx, b)
 	case b.ranks == 2 && kind.In(traded) && n < long:
 		err = b.trade(ctx, call)

@@ -9,11 +9,12 @@ import (
 // started is a non-blocking call of one step, in which this rank has posted what it
 // has to, and is yet to read.
 type started struct {
-	underWay bool
-	missing  int // the ranks below it have been seen to post
-	step     step
-	flow     flow
+	missing int // the ranks below it have been seen to post
+	step    step
+	flow    flow // zero if there is no such call
 }
+
+func (t *started) underWay() bool { return t.flow.call != nil }
 
 // Start takes the calls that fit one step, if there is room to post.
 func (s *stage) Start(call *coll.Call) bool {
@@ -28,7 +29,7 @@ func (s *stage) Start(call *coll.Call) bool {
 		*f = flow{}
 		return false
 	}
-	t.underWay, t.missing = true, f.lo
+	t.missing = f.lo
 	if b.begin(&t.step, size*lanes, f.writer); f.posts {
 		f.fill(b, &t.step, 0, size)
 		b.post(&t.step)
@@ -41,13 +42,8 @@ func (s *stage) Start(call *coll.Call) bool {
 }
 
 func (s *stage) complete() bool {
-	b, t := s.board, &s.started
-	for ; t.missing < t.flow.hi; t.missing++ {
-		if g := b.posted(&t.step, t.missing); t.missing != b.me && !g.reached() {
-			return false
-		}
-	}
-	return true
+	t := &s.started
+	return s.board.havePosted(&t.step, &t.missing, t.flow.hi)
 }
 
 // Ready reports whether the posts are there that the started call reads.
@@ -62,7 +58,6 @@ func (s *stage) Ready(patient bool) bool {
 }
 
 func (t *started) finish(ctx context.Context, b *board) error {
-	t.underWay = false
 	err := t.flow.drain(ctx, b, &t.step, 0, t.flow.longest)
 	t.flow = flow{} // It must not keep the program's buffers alive.
 	return err

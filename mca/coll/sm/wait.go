@@ -60,17 +60,21 @@ func (b *board) awaitAll(ctx context.Context, s *step) error {
 	return b.awaitRange(ctx, s, 0, b.ranks)
 }
 
+// havePosted reports whether the other ranks from missing up to hi have posted. It moves
+// missing on to the first that has not.
+func (b *board) havePosted(s *step, missing *int, hi int) bool {
+	for ; *missing < hi; *missing++ {
+		if g := b.posted(s, *missing); *missing != b.me && !g.reached() {
+			return false
+		}
+	}
+	return true
+}
+
 // awaitCrowd is for a step in which every rank posts and then calls it.
 func (b *board) awaitCrowd(ctx context.Context, s *step) error {
 	missing := 0
-	complete := func() bool {
-		for ; missing < b.ranks; missing++ {
-			if g := b.posted(s, missing); missing != b.me && !g.reached() {
-				return false
-			}
-		}
-		return true
-	}
+	complete := func() bool { return b.havePosted(s, &missing, b.ranks) }
 	if b.flush(); complete() || b.lastOnCore(s) && spin(complete) {
 		bellOf(b.mem).ring()
 	} else if !b.yieldUntil(complete) && b.ep.Yields() {
