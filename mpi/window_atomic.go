@@ -15,15 +15,6 @@ type Word interface {
 	~int | ~int64 | ~uint | ~uint64
 }
 
-// wordAt returns an element of a rank's part, or nil if it is not to be had by
-// loads and stores.
-func wordAt(core *osc.Window, rank, offset int) *uint64 {
-	if part := datatype.Slice[uint64](core.Direct(rank)); uint(offset) < uint(len(part)) {
-		return &part[offset]
-	}
-	return nil
-}
-
 // FetchAdd adds delta to an element of a rank's part, and returns the value from
 // before. A delta of 0 makes it an atomic read.
 //
@@ -31,7 +22,7 @@ func wordAt(core *osc.Window, rank, offset int) *uint64 {
 // rank, and has taken effect when it returns. If it returns because ctx has ended,
 // it may yet take effect.
 func FetchAdd[T Word](ctx context.Context, w *Window[T], delta T, rank, offset int) (old T, err error) {
-	if word := wordAt(w.core, rank, offset); word != nil {
+	if word := w.core.DirectWord(rank, offset); word != nil {
 		return T(atomic.AddUint64(word, uint64(delta))) - delta, nil
 	}
 	found, err := w.core.Atomic(ctx, btl.OpFetchAdd, rank, offset, uint64(delta), 0)
@@ -40,7 +31,7 @@ func FetchAdd[T Word](ctx context.Context, w *Window[T], delta T, rank, offset i
 
 // Swap is [FetchAdd] that replaces the element with value.
 func Swap[T Word](ctx context.Context, w *Window[T], value T, rank, offset int) (old T, err error) {
-	if word := wordAt(w.core, rank, offset); word != nil {
+	if word := w.core.DirectWord(rank, offset); word != nil {
 		return T(atomic.SwapUint64(word, uint64(value))), nil
 	}
 	found, err := w.core.Atomic(ctx, btl.OpSwap, rank, offset, uint64(value), 0)
@@ -50,7 +41,7 @@ func Swap[T Word](ctx context.Context, w *Window[T], value T, rank, offset int) 
 // CompareAndSwap is [Swap] if the element equals expected. It returns the value
 // that it found, so it has swapped if that is expected.
 func CompareAndSwap[T Word](ctx context.Context, w *Window[T], expected, value T, rank, offset int) (old T, err error) {
-	if word := wordAt(w.core, rank, offset); word != nil {
+	if word := w.core.DirectWord(rank, offset); word != nil {
 		return T(btl.OpCompareSwap.Update(word, uint64(value), uint64(expected))), nil
 	}
 	found, err := w.core.Atomic(ctx, btl.OpCompareSwap, rank, offset, uint64(value), uint64(expected))
@@ -77,7 +68,7 @@ type opCard struct {
 // any goroutine and more than once for an element, and must not block or call this
 // package. Elements may have up to 512 bytes.
 func (w *Window[T]) Accumulator(ctx context.Context, op Op[T]) (*Accumulator[T], error) {
-	how := osc.Accumulation{Striped: !datatype.Of[T]().Word, Op: func(dst, a, b []byte) {
+	how := osc.Accumulation{Striped: true, Op: func(dst, a, b []byte) {
 		op(datatype.Slice[T](dst), datatype.Slice[T](a), datatype.Slice[T](b))
 	}}
 	number, err := w.core.AddOp(how.Op)

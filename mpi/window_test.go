@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -164,6 +165,32 @@ func TestWindowAtomicsAndAccumulatesShareAWord(t *testing.T) {
 	})
 }
 
+// The first atomic operation on a part comes while an accumulate is between its load and its store.
+func TestWindowFirstAtomicWaitsForAnAccumulate(t *testing.T) {
+	loaded := make(chan struct{})
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		w, err := mpi.NewWindow[int64](ctx, c, 1)
+		require.NoError(t, err)
+		var pause sync.Once
+		slowSum, err := w.Accumulator(ctx, func(dst, a, b []int64) {
+			sum := a[0] + b[0]
+			pause.Do(func() { close(loaded); time.Sleep(20 * time.Millisecond) })
+			dst[0] = sum
+		})
+		require.NoError(t, err)
+		if c.Rank() == 0 {
+			require.NoError(t, slowSum.Accumulate(ctx, []int64{10}, 0, 0))
+		} else {
+			<-loaded
+			_, err = mpi.FetchAdd(ctx, w, 1, 0, 0)
+			require.NoError(t, err)
+		}
+		require.NoError(t, w.Fence(ctx))
+		assert.True(t, c.Rank() != 0 || w.Local()[0] == 11, "%d", w.Local())
+		return w.Close()
+	})
+}
+
 // accumulates has all ranks add overlapping, unaligned ranges to rank 1's part.
 func accumulates[T comparable](t *testing.T, op mpi.Op[T], value func(int) T) {
 	const ranks, n = 3, 9001
@@ -192,6 +219,7 @@ func accumulates[T comparable](t *testing.T, op mpi.Op[T], value func(int) T) {
 
 func TestWindowAccumulatesAnyType(t *testing.T) {
 	accumulates(t, mpi.Sum, func(i int) uint8 { return uint8(i) })
+	accumulates(t, mpi.Sum, func(i int) int64 { return int64(i) })
 	accumulates(t, mpi.Max, func(i int) float32 { return float32(i) })
 	accumulates(t, mpi.Sum, func(i int) float64 { return float64(i) })
 	accumulates(t, mpi.Sum, func(i int) complex128 { return complex(float64(i), 1) })

@@ -7,7 +7,6 @@ import (
 	"hash/fnv"
 	"io"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -25,8 +24,6 @@ type Type struct {
 	// Size is the number of bytes that an element takes in a message.
 	Size int
 	Name string
-	// Word is set for integers of 64 bits, on which there are atomic operations.
-	Word bool
 
 	inverse uint64 // of Size, times 1<<32 and rounded up
 }
@@ -80,7 +77,6 @@ func describe(pointer any) *Type {
 		spell(hash, rt)
 		t = newType(rt.String(), max(int(rt.Size()), 1), hash.Sum32())
 		t.key = key
-		t.Word = slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, rt.Kind())
 		if path, inner := findPointer(rt); inner != nil && path == "" {
 			t.Err = fmt.Errorf("elements of type %s hold pointers", rt)
 		} else if inner != nil {

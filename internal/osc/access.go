@@ -1,6 +1,7 @@
 package osc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -240,7 +241,12 @@ func (w *Window) Atomic(ctx context.Context, kind btl.OpKind, rank, offset int, 
 	if t == nil {
 		return 0, err
 	} else if t.data != nil {
-		return kind.Update(&datatype.Slice[uint64](t.data)[offset], operand, compare), nil
+		if err := cmp.Or(w.bypassLatches(ctx, t), w.gone(rank)); err != nil {
+			return 0, err
+		}
+		words := datatype.Slice[uint64](t.data)
+		t.words.Store(&words)
+		return kind.Update(&words[offset], operand, compare), nil
 	}
 	a := w.newAccess(kind, rank, offset, nil)
 	a.Data, a.Compare = operand, compare

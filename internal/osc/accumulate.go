@@ -42,7 +42,7 @@ type Accumulation struct {
 	Op      Op
 	Numbers []int // by which each rank knows Op
 	// Striped lets locks take the place of atomic operations. All ranks must have mapped
-	// the window, and update no element atomically by any other means.
+	// the window.
 	Striped bool
 }
 
@@ -58,7 +58,7 @@ func (w *Window) Accumulate(ctx context.Context, how *Accumulation, src []byte, 
 		data = t.data
 	}
 	switch {
-	case how.Striped:
+	case how.Striped && w.targets[rank].words.Load() == nil:
 		return w.combineStripes(ctx, how.Op, data, src, rank, offset)
 	case data != nil && w.inWords():
 		combineWords(how.Op, data, offset*w.size, src)

@@ -11,8 +11,8 @@ import (
 )
 
 // A compare-and-swap for each word costs fifteen times the arithmetic. So where
-// every rank has every part mapped, and the elements are of a type that has no
-// atomic operations, an accumulate locks a stripe of the part at a time.
+// every rank has every part mapped, an accumulate locks a stripe of the part at a
+// time. Atomic operations take no lock, so the first one on a part ends that for good.
 
 const (
 	stripeBits = 16 // of the length of the longest stripe
@@ -26,7 +26,9 @@ const (
 // latch is the lock of some stripes, in their part's memory.
 type latch struct {
 	holder atomic.Uint32 // one more than its rank, or zero
-	_      [cacheLine - 4]byte
+	// bypassed is set by a holder, once the stripes may be updated without the latch.
+	bypassed atomic.Bool
+	_        [cacheLine - 8]byte
 }
 
 const latchesSize = latches * cacheLine
@@ -55,16 +57,37 @@ func (w *Window) combineStripes(ctx context.Context, op Op, data, src []byte, ra
 				return err
 			}
 		}
-		l.apply(op, data[offset*w.size:][:n], src[:n])
+		l.apply(op, data, offset*w.size, src[:n])
 		src, offset = src[n:], offset+count
 		ctx = context.Background() // What has begun is not left half done.
 	}
 	return nil
 }
 
-func (l *latch) apply(op Op, there, src []byte) {
+func (l *latch) apply(op Op, data []byte, at int, src []byte) {
 	defer order.Release32(&l.holder, 0)
-	op(there, there, src)
+	if there := data[at:][:len(src)]; l.bypassed.Load() {
+		combineWords(op, data, at, src)
+	} else {
+		op(there, there, src)
+	}
+}
+
+// bypassLatches returns once every update of a mapped part is an atomic operation. It lets
+// go of the endpoint's lock meanwhile.
+func (w *Window) bypassLatches(ctx context.Context, t *target) error {
+	w.e.ep.Unlock()
+	defer w.e.ep.Lock()
+	for i := range t.latches {
+		if l := &t.latches[i]; !l.bypassed.Load() {
+			if err := w.awaitLatch(ctx, l); err != nil {
+				return err
+			}
+			l.bypassed.Store(true)
+			l.holder.Store(0)
+		}
+	}
+	return nil
 }
 
 // awaitLatch takes a latch when its holder lets go or dies. It takes the endpoint's

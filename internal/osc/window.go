@@ -44,9 +44,10 @@ type Window struct {
 // target is a rank's part of the window.
 type target struct {
 	// direct points to data from the first access until the rank or the window is
-	// gone, if the part is mapped. It and unsettled are read without the lock.
+	// gone, if the part is mapped. It and the next two are read without the lock.
 	direct    atomic.Pointer[[]byte]
-	unsettled atomic.Bool // there are accesses under way, or an error to report
+	words     atomic.Pointer[[]uint64] // the same, from the first atomic operation
+	unsettled atomic.Bool              // there are accesses under way, or an error to report
 	held      atomic.Int32
 
 	peer    *btl.Peer
@@ -173,6 +174,22 @@ func (w *Window) Direct(rank int) []byte {
 	return nil
 }
 
+// DirectWord returns an element of a rank's part if the caller may use the processor's atomic
+// operations on it. If not, Atomic does the work or says what is wrong.
+func (w *Window) DirectWord(rank, offset int) *uint64 {
+	if uint(rank) < uint(len(w.targets)) {
+		if words := w.targets[rank].words.Load(); words != nil && uint(offset) < uint(len(*words)) {
+			return &(*words)[offset]
+		}
+	}
+	return nil
+}
+
+func (t *target) endDirect() {
+	t.direct.Store(nil)
+	t.words.Store(nil)
+}
+
 // gone returns why a rank, which may be pml.Any, can no longer be reached.
 func (w *Window) gone(rank int) error {
 	switch {
@@ -219,7 +236,7 @@ func (w *Window) reach(rank, offset, n int) (*target, error) {
 var ErrRange = errors.New("access outside the window")
 
 func (w *Window) onFail(rank int, err error) {
-	w.targets[rank].direct.Store(nil)
+	w.targets[rank].endDirect()
 	if !errors.Is(err, btl.ErrClosed) {
 		w.deaths, w.bereaved = append(w.deaths, rank), true
 		w.serveLock()
@@ -267,7 +284,7 @@ func (w *Window) Abandon() {
 func (w *Window) shut() {
 	w.closed = true
 	for rank := range w.targets {
-		w.targets[rank].direct.Store(nil)
+		w.targets[rank].endDirect()
 		w.wake(rank)
 	}
 	w.wake(pml.Any)
