@@ -48,19 +48,25 @@ func (s *strip) own() []float64 { return s.now[s.columns:][:s.rows*s.columns] }
 // change. The first and last columns are the plate's edge.
 func (s *strip) step() (change float64) {
 	for y := 1; y <= s.rows; y++ {
-		above, row, below := s.row(y-1), s.row(y), s.row(y+1)
-		next, heated := s.next[y*s.columns:], s.heated[y*s.columns:]
-		for x := 1; x < len(row)-1; x++ {
-			degrees := (above[x] + below[x] + row[x-1] + row[x+1]) / 4
-			if heated[x] {
-				degrees = row[x]
-			}
-			next[x] = degrees
-			if d := math.Abs(degrees - row[x]); d > change {
-				change = d
-			}
-		}
+		at := y * s.columns
+		change = max(change, relax(s.next[at:], s.row(y-1), s.row(y), s.row(y+1), s.heated[at:]))
 	}
 	s.now, s.next = s.next, s.now
 	return change
+}
+
+// relax is step for one row.
+func relax(next, above, row, below []float64, heated []bool) (change float64) {
+	n := len(row)
+	next, above, below, heated = next[:n], above[:n], below[:n], heated[:n] // The loop then checks no bounds.
+	var largest uint64                                                      // Magnitudes are in the order of their bits, which compare without a branch.
+	for x, end := 1, n-1; x < end; x++ {
+		degrees := (above[x] + below[x] + row[x-1] + row[x+1]) / 4
+		if heated[x] {
+			degrees = row[x]
+		}
+		next[x] = degrees
+		largest = max(largest, math.Float64bits(degrees-row[x])<<1)
+	}
+	return math.Float64frombits(largest >> 1)
 }
