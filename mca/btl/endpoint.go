@@ -236,7 +236,7 @@ func (e *Endpoint) flushed() bool {
 // dismantle frees whatever Open has got hold of.
 func (e *Endpoint) dismantle(ports []*port) error {
 	e.end()
-	err := mca.CloseAll(ports)
+	err := errors.Join(e.minderAlarm.close(), mca.CloseAll(ports))
 	e.goroutines.Wait()
 	e.Lock()
 	defer e.Unlock()

@@ -249,6 +249,9 @@ func (o *opener) start(context.Context) (err error) {
 		e.every = append(costly, e.every...)
 	}
 
+	if e.minderAlarm, err = newAlarm(); err != nil {
+		return err
+	}
 	e.poller, err = newPoller(e.ports)
 	return err
 }

@@ -15,9 +15,10 @@ type sleeping struct {
 	kicked    bool          // it is about to wake
 	events    list[pooledEvent, *pooledEvent]
 
-	minding   bool          // the minder is the sleeper
-	minderOff bool          // the minder waits for the sleeper to wake
-	resume    chan struct{} // ends that wait
+	minderAlarm *alarm
+	minding     bool          // the minder is the sleeper
+	minderOff   bool          // the minder waits for the sleeper to wake
+	resume      chan struct{} // ends that wait
 }
 
 // The minder looks in at an interval that shrinks when it finds work, and grows
@@ -106,18 +107,14 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 // As long as the program polls, the minder only checks a flag now and then.
 // Once it has not, the minder becomes the sleeper.
 func (e *Endpoint) mind() {
-	interval := minderMax / 4
-	timer := time.NewTimer(interval)
-	defer timer.Stop()
 	defer cores.ShelveSpare(false)
-	for {
-		select {
-		case <-e.life.Done():
+	for interval, busy := minderMax/4, false; ; {
+		late, ok := e.minderAlarm.wait(interval, busy)
+		if !ok {
 			return
-		case due := <-timer.C:
-			if e.handOvers.Swap(math.MinInt64) < manyHandOvers || time.Since(due) > minderMax/2 || !e.polled.Load() {
-				cores.ShelveSpare(false)
-			}
+		}
+		if busy = e.handOvers.Swap(math.MinInt64) >= manyHandOvers; !busy || late > minderMax/2 || !e.polled.Load() {
+			cores.ShelveSpare(false)
 		}
 		switch {
 		case e.polled.Swap(false):
@@ -128,15 +125,7 @@ func (e *Endpoint) mind() {
 		if interval == minderMax { // While it is at work, or has been lately, it keeps its thread.
 			e.handOvers.Store(0)
 		}
-		timer.Reset(inStep(interval))
 	}
-}
-
-// inStep returns about that long, ending when the other ranks' waits do. Ranks that go in
-// step then lose their cores together, where each would otherwise hold all the others up.
-func inStep(interval time.Duration) time.Duration {
-	now := time.Now()
-	return now.Add(interval).Round(interval).Sub(now)
 }
 
 // standIn polls and sleeps until the program does so itself. It reports whether
