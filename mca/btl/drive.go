@@ -23,6 +23,7 @@ type pace struct {
 	yields      uint
 	sharing     int // yields in a row that went to another who polls
 	creditBatch int
+	seating     seating
 }
 
 // idler is what the driver does between polls that found nothing.
@@ -156,6 +157,9 @@ func (p *pace) yield(t time.Duration) bool {
 func (p *pace) yieldUntimed() bool {
 	if p.yields++; p.onProbation > 0 || p.yields%timeEvery == 0 {
 		return false
+	}
+	if p.yields%locateEvery == 1 {
+		p.seating.locate()
 	}
 	schedYield()
 	return true

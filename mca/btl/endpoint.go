@@ -210,6 +210,8 @@ func (e *Endpoint) Close(ctx context.Context) error {
 		return ErrClosed
 	}
 	e.closed = true
+	e.pace.seating.rise()
+	e.pace.seating = seating{}
 	reading := e.transfers.underWay > 0 || len(e.oneSided.accesses) > 0
 	for rank := range e.peers {
 		p := &e.peers[rank]

@@ -2,6 +2,7 @@ package btl
 
 import (
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -72,6 +73,12 @@ type Module interface {
 
 	// Close releases everything, without calling completions.
 	Close() error
+}
+
+// Bulletin is a module that has a word for each rank of Job.Local, in memory that they all share.
+type Bulletin interface {
+	// Words returns those, or nil. They start as zero, and are the framework's until Close.
+	Words() []atomic.Uint32
 }
 
 // Link is the sending side of the path to one peer.

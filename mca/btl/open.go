@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gomca/gomca/internal/hugepage"
 	"github.com/gomca/gomca/mca"
@@ -230,6 +231,9 @@ func (o *opener) start(context.Context) (err error) {
 		e.ports = append(e.ports, p)
 		if failure := p.Start(ranks); failure != nil {
 			err = errors.Join(err, fmt.Errorf("btl %s: %w", p.name, failure))
+		}
+		if b, ok := p.Module.(Bulletin); ok && e.Yields() {
+			e.pace.seating = seating{b.Words(), slices.Index(e.job.Local, o.Rank)}
 		}
 		switch first := &e.peers[ranks[0]]; {
 		case first.rank == o.Rank:

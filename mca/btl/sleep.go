@@ -77,6 +77,7 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 	slept := e.sleepFor > 0 && !ev.set
 	if slept {
 		e.asleep, e.kicked, e.sleepGoal = true, false, ev
+		e.pace.seating.rise()
 		e.poller.prepare(ports, e.sleepFor)
 		if ctx.Done() != nil {
 			if stop := e.poller.heed(ctx); stop != nil {

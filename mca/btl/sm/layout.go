@@ -13,7 +13,7 @@ import (
 // A segment is a header, then the rings with their cells, then the inbox if there is one.
 
 // magic is the first word of a segment, and changes with its layout.
-const magic = 0x336d7361636d6f67 // "gomcasm3"
+const magic = 0x346d7361636d6f67 // "gomcasm4"
 
 type header struct {
 	_     structs.HostLayout
@@ -29,6 +29,9 @@ type header struct {
 	_      [128 - 4]byte
 	// writingTo is one more than the rank whose memory the owner writes to, or zero.
 	writingTo atomic.Uint32
+	_         [128 - 4]byte
+	// words are those of [btl.Bulletin], in the segment of the host's first rank.
+	words [(headerSize - 3*128) / 4]atomic.Uint32
 }
 
 const headerSize = ring.Page

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -158,6 +159,20 @@ func (m *module) shareCells(index int) {
 func (m *module) listen(sender *link, i int) {
 	m.sources = append(m.sources, source{ring.NewConsumer(m.layout.ring(m.segment.Bytes(), i), m.layout.shape), sender})
 	sender.in = &m.sources[len(m.sources)-1].Consumer
+}
+
+func (m *module) Words() []atomic.Uint32 {
+	first := m.header
+	if m.index > 0 {
+		if m.links[0] == nil {
+			return nil
+		}
+		first = m.links[0].header
+	}
+	if len(m.links) > len(first.words) {
+		return nil
+	}
+	return first.words[:len(m.links)]
 }
 
 // settle gives the wake-ups that Commit may have missed.

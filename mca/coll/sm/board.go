@@ -51,7 +51,6 @@ type board struct {
 func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
 	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: crowded}
 	b.doneAt, b.waiters = b.controlAt(b.me)+doneAt, wordsAt(mem, b.controlAt(b.me)+waitersAt, b.waiterWords)
-	b.cores = wordsAt(mem, b.coresAt, b.ranks)
 	b.reached = b.goal.reached
 	if b.ranks == 2 {
 		b.decks = new([2]deck)

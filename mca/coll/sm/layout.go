@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// A segment starts out zero. It is a header, a control block for each rank, their
-// cores, the slots, and then each rank's circle of data; a pair of ranks has its decks in place
+// A segment starts out zero. It is a header, a control block for each rank,
+// the slots, and then each rank's circle of data; a pair of ranks has its decks in place
 // of those two. What different ranks write lies two cache lines apart, since some
 // processors fetch pairs.
 const (
@@ -34,7 +34,6 @@ type layout struct {
 	circle      int // a power of two
 	waiterWords int
 	control     int // the length of a control block
-	coresAt     int
 	slotsAt     int
 	circlesAt   int
 	size        int
@@ -46,8 +45,7 @@ func layoutFor(ranks int) layout {
 		l.circle /= 2
 	}
 	l.control = waitersAt + roundUp(8*l.waiterWords, apart)
-	l.coresAt = header + ranks*l.control
-	l.slotsAt = l.coresAt + roundUp(8*ranks, apart)
+	l.slotsAt = header + ranks*l.control
 	l.circlesAt = roundUp(l.slotsAt+slots*ranks*apart, 4<<10)
 	l.size = l.circlesAt + ranks*l.circle
 	if ranks == 2 {

@@ -78,7 +78,6 @@ func (b *board) awaitCrowd(ctx context.Context, s *step) error {
 	if b.flush(); complete() || b.lastOnCore(s) && spin(complete) {
 		bellOf(b.mem).ring()
 	} else if !b.yieldUntil(complete) && b.ep.Yields() {
-		b.slept = true
 		bellOf(b.mem).nap(complete)
 	}
 	for !complete() {
