@@ -3,7 +3,9 @@ package mpi
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
+	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/btl"
 	"github.com/gomca/gomca/mca/coll"
@@ -16,6 +18,7 @@ type shadow struct {
 	started []started
 	next    int // the first of them that is yet to be waited for
 	awaited [1]int
+	busy    atomic.Uint32 // not zero from before a request starts until all are over
 }
 
 type started struct {
@@ -28,6 +31,7 @@ func (s *shadow) Endpoint() *btl.Endpoint { return s.Engine().Endpoint() }
 
 func (s *shadow) Send(e *coll.Envelope, data []byte, to int) {
 	op := pml.Op{Data: data, Type: e.Type, Rank: to, Tag: int(e.Tag), Signature: e.Signature, Urgent: true}
+	order.Release32(&s.busy, 1)
 	if r := s.Isend(&op); !r.Instant() {
 		s.started = append(s.started, started{request: r, rank: to})
 	}
@@ -35,6 +39,7 @@ func (s *shadow) Send(e *coll.Envelope, data []byte, to int) {
 
 func (s *shadow) Recv(e *coll.Envelope, data []byte, from int) {
 	op := pml.Op{Data: data, Type: e.Type, Rank: from, Tag: int(e.Tag), Signature: e.Signature}
+	order.Release32(&s.busy, 1)
 	s.started = append(s.started, started{s.Irecv(&op), from, len(data) / e.Type.Size})
 }
 
@@ -51,6 +56,7 @@ func (s *shadow) Wait(ctx context.Context) error {
 		}
 	}
 	s.started, s.next = s.started[:0], 0
+	order.Release32(&s.busy, 0)
 	return nil
 }
 
@@ -73,7 +79,15 @@ func (s *shadow) explain(ctx context.Context, m started, status pml.Status, err 
 
 func (s *shadow) Await(ctx context.Context, rank int, ready func() bool) error {
 	s.awaited[0] = rank
+	defer s.busy.Store(s.busy.Swap(1))
 	return s.Comm.Await(ctx, s.awaited[:], ready)
+}
+
+// Abandon mostly has nothing to withdraw, and then spares itself the search.
+func (s *shadow) Abandon(err error) {
+	if s.Shut(err); s.busy.Load() != 0 {
+		s.Withdraw(err)
+	}
 }
 
 func (s *shadow) Listen(l coll.Listener) {

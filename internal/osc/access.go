@@ -29,6 +29,7 @@ type access struct {
 	rank    int
 	stage   []byte
 	awaited bool // its caller will take the outcome
+	caller  line
 	queued  bool
 	done    bool
 	err     error
@@ -58,6 +59,7 @@ func (a *access) Complete(err error) {
 	if a.done, a.err = true, w.blame(rank, err); !a.awaited && t.err == nil {
 		t.err = a.err
 	}
+	w.wake(&a.caller)
 	for ; t.first < len(t.accesses) && t.accesses[t.first].done; t.first++ {
 		oldest := t.accesses[t.first]
 		t.accesses[t.first], oldest.queued = nil, false
@@ -68,7 +70,8 @@ func (a *access) Complete(err error) {
 		t.accesses, t.first = t.accesses[:copy(t.accesses, t.accesses[t.first:])], 0
 	}
 	t.settle()
-	w.wake(rank)
+	w.wake(&t.posting)
+	w.wake(&t.flushing)
 }
 
 func (t *target) underWay() int { return len(t.accesses) - t.first }
@@ -90,7 +93,7 @@ func (a *access) recycle() {
 // waits if too many are under way.
 func (a *access) post(ctx context.Context) error {
 	t := &a.w.targets[a.rank]
-	if err := a.w.await(ctx, "earlier accesses to", a.rank, func() bool { return t.underWay() < maxUnderWay }); err != nil {
+	if err := a.w.await(ctx, &t.posting, "earlier accesses to", a.rank, func() bool { return t.underWay() < maxUnderWay }); err != nil {
 		return err
 	}
 	a.stage = append(a.stage[:0], a.Local...)
@@ -115,7 +118,7 @@ func (a *access) run(ctx context.Context) (result uint64, err error) {
 	}
 	a.awaited = true
 	a.start()
-	if err = a.w.await(ctx, "an access to", a.rank, func() bool { return a.done }); err == nil {
+	if err = a.w.await(ctx, &a.caller, "an access to", a.rank, func() bool { return a.done }); err == nil {
 		err = a.err
 	}
 	if staged && err == nil {
@@ -203,7 +206,7 @@ func (w *Window) onNotified(note uint64) {
 		return
 	}
 	w.notes = append(w.notes, note)
-	w.wake(pml.Any)
+	w.wake(&w.listeners)
 }
 
 // WaitNotification returns the oldest notification. If there is none, it reports
@@ -211,12 +214,12 @@ func (w *Window) onNotified(note uint64) {
 func (w *Window) WaitNotification(ctx context.Context) (uint64, error) {
 	w.e.ep.Lock()
 	defer w.e.ep.Unlock()
-	if !w.closed && len(w.notes)+len(w.e.waiters) == 0 {
+	if !w.closed && len(w.notes)+w.e.waiters == 0 {
 		if note, ok := w.region.ExpectNotification(); ok {
 			return note, nil
 		}
 	}
-	err := w.await(ctx, "a notification", pml.Any, func() bool { return !w.closed && len(w.notes)+len(w.deaths) > 0 })
+	err := w.await(ctx, &w.listeners, "a notification", pml.Any, func() bool { return !w.closed && len(w.notes)+len(w.deaths) > 0 })
 	if err != nil {
 		return 0, err
 	}
@@ -282,7 +285,7 @@ func (w *Window) Flush(ctx context.Context, rank int) error {
 		return err
 	}
 	goal := t.retired + uint64(t.underWay())
-	if err := w.await(ctx, "a flush to", rank, func() bool { return t.retired >= goal }); err != nil {
+	if err := w.await(ctx, &t.flushing, "a flush to", rank, func() bool { return t.retired >= goal }); err != nil {
 		return err
 	}
 	// Any goroutine's access may be among those lost with a rank, so all must hear.

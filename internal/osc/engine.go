@@ -13,10 +13,8 @@ package osc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/gomca/gomca/internal/pml"
 	"github.com/gomca/gomca/mca/btl"
@@ -50,7 +48,7 @@ type Engine struct {
 	ep      *btl.Endpoint
 	wait    func(context.Context, *btl.Event) error
 	windows map[uint64]*Window
-	waiters []*waiter
+	waiters int // in all windows
 	idle    []*waiter
 	spare   []*access
 	unused  [][]byte // parts that wait for freeUnused
@@ -90,7 +88,7 @@ func (e *Engine) onControl(from *btl.Peer, h btl.Header, _ []byte) {
 	switch v := verb(h.A >> verbShift); v {
 	case verbShare:
 		w.targets[rank].address = h.C
-		w.wake(rank)
+		w.wake(&w.targets[rank].mapping)
 	case verbClosed:
 		w.onClosed()
 	case verbRelease:
@@ -108,52 +106,6 @@ func (e *Engine) onFail(p *btl.Peer, err error) {
 	}
 }
 
-// waiter is a goroutine that waits for news of a window.
-type waiter struct {
-	btl.Event
-	window *Window
-	rank   int // whom it needs, or pml.Any
-	what   string
-	audits int
-}
-
-// await returns once ready does, or the rank or the window is gone. Whoever may
-// have made ready true calls wake.
-func (w *Window) await(ctx context.Context, what string, rank int, ready func() bool) (err error) {
-	if ready() {
-		return nil
-	}
-	e := w.e
-	x := take(&e.idle)
-	*x = waiter{window: w, rank: rank, what: what}
-	e.waiters = append(e.waiters, x)
-	for {
-		if err = w.gone(rank); err == nil {
-			err = e.wait(ctx, &x.Event)
-		}
-		if x.Reset(); ready() {
-			err = nil
-			break
-		} else if err != nil {
-			x.watch() // The program may never wait long enough for an audit.
-			break
-		}
-	}
-	i, last := slices.Index(e.waiters, x), len(e.waiters)-1
-	e.waiters[i], e.waiters = e.waiters[last], e.waiters[:last]
-	x.window, e.idle = nil, append(e.idle, x)
-	return err
-}
-
-// wake has those who wait for a rank, or for pml.Any, look again.
-func (w *Window) wake(rank int) {
-	for _, x := range w.e.waiters {
-		if x.window == w && x.rank == rank {
-			w.e.ep.Signal(&x.Event)
-		}
-	}
-}
-
 // take removes an item from a pool, or makes one.
 func take[T any](pool *[]*T) *T {
 	last := len(*pool) - 1
@@ -165,42 +117,11 @@ func take[T any](pool *[]*T) *T {
 	return x
 }
 
-// watch makes sure that the waiter cannot wait for a dead rank.
-func (x *waiter) watch() {
-	if x.rank != pml.Any {
-		x.window.peers[x.rank].Watch()
-		return
-	}
-	for _, p := range x.window.peers {
-		p.Watch()
-	}
-}
-
 func (e *Engine) audit() {
-	for _, x := range e.waiters {
-		if x.audits++; x.audits >= 2 {
-			x.watch()
-		}
-	}
 	for _, w := range e.windows {
+		w.auditWaiters()
 		w.auditLock()
 	}
-}
-
-// Pending says what the rank's goroutines are waiting for, a line each.
-func (e *Engine) Pending() []string {
-	e.ep.Lock()
-	defer e.ep.Unlock()
-	var lines []string
-	for _, x := range e.waiters {
-		line := fmt.Sprintf("has waited %v for %s", time.Duration(x.audits)*btl.AuditInterval, x.what)
-		if x.rank != pml.Any {
-			line += fmt.Sprint(" rank ", x.rank)
-		}
-		lines = append(lines, fmt.Sprintf("%s in a window on %s", line, x.window.comm))
-	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
 }
 
 // Release frees the windows that were closed here and not everywhere. The

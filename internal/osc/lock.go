@@ -104,6 +104,7 @@ type lockRequest struct {
 }
 
 type lockOutcome struct {
+	caller   line
 	answered bool
 	err      error
 }
@@ -134,7 +135,7 @@ func (w *Window) Lock(ctx context.Context, rank int, mode Mode) error {
 	id, outcome := w.lastRequest, &lockOutcome{}
 	w.asked[id] = outcome
 	w.tell(rank, verbLock, id, int(mode))
-	err = w.await(ctx, "the lock of", rank, func() bool { return outcome.answered })
+	err = w.await(ctx, &outcome.caller, "the lock of", rank, func() bool { return outcome.answered })
 	if delete(w.asked, id); err != nil {
 		w.tell(rank, verbCancel, id, 0)
 		return err
@@ -217,12 +218,12 @@ func (w *Window) onLockVerb(v verb, from int, id uint64, extra int) {
 		}
 		w.targets[from].addHold(Mode(extra))
 		outcome.answered = true
-		w.wake(from)
+		w.wake(&outcome.caller)
 		return
 	case verbDeny:
 		if outcome != nil {
-			*outcome = lockOutcome{true, &btl.PeerError{Rank: extra, Err: fmt.Errorf("%w of rank %d", errHolderLost, from)}}
-			w.wake(from)
+			outcome.answered, outcome.err = true, &btl.PeerError{Rank: extra, Err: fmt.Errorf("%w of rank %d", errHolderLost, from)}
+			w.wake(&outcome.caller)
 		}
 		return
 	case verbLock:

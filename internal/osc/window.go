@@ -34,6 +34,9 @@ type Window struct {
 	// unclosed counts this rank, and its children in the tree, until they close.
 	unclosed int
 
+	waiters   []*waiter
+	listeners line // wait for a notification
+
 	ops    []Op
 	notes  []uint64
 	noted  int   // how many of them have been taken
@@ -62,6 +65,9 @@ type target struct {
 	retired  uint64 // how many have left that queue
 	applied  uint64 // the value of retired at which the latest accumulate will have
 	err      error  // of an access that nobody waited for
+
+	// These wait for its address, for fewer accesses to be under way, and for the earlier ones to end.
+	mapping, posting, flushing line
 }
 
 // NewWindow allocates this rank's part, of n elements. The window is of no use
@@ -138,7 +144,7 @@ func (w *Window) Map() error {
 			continue
 		}
 		t := &w.targets[rank]
-		if err := w.await(ctx, "the memory of", rank, func() bool { return t.address != 0 }); err != nil {
+		if err := w.await(ctx, &t.mapping, "the memory of", rank, func() bool { return t.address != 0 }); err != nil {
 			return err
 		}
 		block, err := t.peer.Reach(ctx, btl.Remote{Address: t.address}, w.blockSize(t.region.Size))
@@ -241,8 +247,7 @@ func (w *Window) onFail(rank int, err error) {
 		w.deaths, w.bereaved = append(w.deaths, rank), true
 		w.serveLock()
 	}
-	w.wake(rank)
-	w.wake(pml.Any)
+	w.wakeAll()
 }
 
 // Close completes this rank's accesses and gives up its locks. It does not wait
@@ -285,9 +290,8 @@ func (w *Window) shut() {
 	w.closed = true
 	for rank := range w.targets {
 		w.targets[rank].endDirect()
-		w.wake(rank)
 	}
-	w.wake(pml.Any)
+	w.wakeAll()
 }
 
 func (w *Window) children(visit func(rank int)) {

@@ -33,6 +33,7 @@ type Comm struct {
 	onTold   func(source int, body []byte)
 	told     []toldFrame // came before onTold was set
 	deferred *request
+	probes   int // how many are waiting
 
 	// Name is what [Engine.Pending] calls the communicator.
 	Name string
@@ -122,12 +123,17 @@ func (c *Comm) Free() error {
 	return err
 }
 
-// Abandon is Free with the given error for later calls, and also withdraws the
-// requests that are unmatched.
-func (c *Comm) Abandon(err error) {
+// Shut is Free with the given error for later calls.
+func (c *Comm) Shut(err error) {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
 	c.retire(err)
+}
+
+// Withdraw ends the requests that are unmatched. It looks at those of all communicators.
+func (c *Comm) Withdraw(err error) {
+	c.e.ep.Lock()
+	defer c.e.ep.Unlock()
 	for r := range c.e.active {
 		if r.comm == c {
 			r.withdraw(err)
@@ -141,9 +147,14 @@ func (c *Comm) retire(err error) {
 	}
 	c.err = err
 	delete(c.e.comms, c.id)
-	c.e.waiting.discard(func(m *message) bool { return m.key().comm() == c.id })
-	for _, r := range slices.Clone(c.e.probes) {
-		if r.comm == c {
+	for q, all := &c.e.waiting, keyOf(c.id, Any, Any); q.holds(all); {
+		q.reject(q.find(all))
+	}
+	if c.probes == 0 {
+		return
+	}
+	for r := range c.e.active {
+		if r.comm == c && r.state == probing {
 			r.withdraw(err)
 		}
 	}

@@ -41,7 +41,7 @@ type Engine struct {
 	waited   time.Duration
 	blank    *request // stands for a send that was over at once
 	requests []*request
-	probes   []*request
+	probes   table[request]
 	delayed  delayed
 	peers    []peer
 	comms    map[uint32]*Comm
@@ -72,6 +72,7 @@ func Open(ctx context.Context, r *mca.Registry, config btl.Config, timed bool) (
 	}
 	e.blank = &request{e: e}
 	e.posted.init()
+	e.probes.init()
 	e.waiting.init()
 	setup := config.Setup
 	config.Setup = func(ep *btl.Endpoint) {

@@ -56,9 +56,26 @@ func (c *Comm) startProbe(source, tag int) *request {
 	if m := c.e.waiting.find(r.node.key); m != nil {
 		r.report(m)
 	} else if !r.orphaned() {
-		c.e.probes = append(c.e.probes, r)
+		c.e.probes.push(&r.node)
+		c.probes++
 	}
 	return r
+}
+
+// answerProbes completes those that a new message matches.
+func (e *Engine) answerProbes(m *message) {
+	for p := range patterns {
+		for k := m.key().as(p); e.probes.keys > 0 && *e.probes.link(k) != nil; {
+			r := (*e.probes.link(k)).item
+			r.endProbe()
+			r.report(m)
+		}
+	}
+}
+
+func (r *request) endProbe() {
+	r.e.probes.remove(&r.node)
+	r.comm.probes--
 }
 
 // report completes a probe.

@@ -3,7 +3,6 @@ package pml
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/internal/memcopy"
@@ -244,19 +243,10 @@ func (e *Engine) onOffer(from *btl.Peer, h btl.Header, body []byte) {
 
 // hold deals with a message that has joined the unexpected queue.
 func (e *Engine) hold(m *message) {
-	k := m.key()
-	if e.comms[k.comm()] == nil {
+	if e.comms[m.key().comm()] == nil {
 		e.waiting.reject(m)
-		return
-	}
-	if len(e.probes) > 0 {
-		e.probes = slices.DeleteFunc(e.probes, func(r *request) bool {
-			found := k.as(r.node.key.pattern()) == r.node.key
-			if found {
-				r.report(m)
-			}
-			return found
-		})
+	} else if e.probes.keys > 0 {
+		e.answerProbes(m)
 	}
 }
 

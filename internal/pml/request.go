@@ -3,7 +3,6 @@ package pml
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/gomca/gomca/internal/datatype"
 	"github.com/gomca/gomca/mca/btl"
@@ -26,7 +25,7 @@ const (
 	offering        // the receiver has, or will have, a ticket
 	posted          // it is in the posted queue
 	receiving       // it is matched, and the bytes are on their way
-	probing         // it is in the list of probes
+	probing         // it is in the table of probes
 	awaiting        // a goroutine is in Comm.Await
 	deferred        // its task is left until somebody asks for it
 	hurried         // somebody has
@@ -162,7 +161,7 @@ func (r *request) withdraw(cause error) {
 			r.finish(cause)
 		}
 	case probing:
-		r.e.probes = slices.DeleteFunc(r.e.probes, func(p *request) bool { return p == r })
+		r.endProbe()
 		r.finish(cause)
 	case awaiting:
 		r.finish(cause)

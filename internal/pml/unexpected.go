@@ -34,7 +34,7 @@ type offer struct {
 }
 
 // unexpectedQueue holds the messages that no receive has matched. Each is in the
-// table once for every pattern that the program has ever asked by.
+// table once for every pattern that has been asked by since the queue was last empty.
 type unexpectedQueue struct {
 	count int
 	table[message]
@@ -136,7 +136,7 @@ func (q *unexpectedQueue) drop(m *message) {
 	}
 	m.prev.next, m.next.prev = m.next, m.prev
 	if q.count--; q.count == 0 {
-		q.offers = nil
+		q.offers, q.indexed = nil, [patterns]bool{true}
 	}
 	if q.spareBytes < spareLimit {
 		class := sizeClass(cap(m.data))
