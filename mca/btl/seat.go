@@ -66,8 +66,11 @@ func (s *seating) roomier() (core int, ok bool) {
 	return core, core >= 0
 }
 
-// SharesCore reports whether the peer was last seen taking turns with this rank on a core.
+// SharesCore reports whether the peer was last seen taking turns with this rank on a core. It
+// takes the endpoint's lock itself.
 func (p *Peer) SharesCore() bool {
+	p.e.Lock()
+	defer p.e.Unlock()
 	s := &p.e.pace.seating
 	i, local := slices.BinarySearch(p.e.job.Local, p.rank)
 	if !local || i == s.me || s.seats == nil {

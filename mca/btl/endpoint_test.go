@@ -1,0 +1,19 @@
+package btl_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gomca/gomca/mca/btl/btltest"
+)
+
+// A collective may outlast its rank's endpoint, whose Close unmaps the seats.
+func TestSharesCoreMayBeAskedDuringClose(t *testing.T) {
+	ep := btltest.Connect(t, 2, nil)[0]
+	var asker sync.WaitGroup
+	asker.Go(func() { assert.False(t, ep.Peer(1).SharesCore()) })
+	assert.NoError(t, ep.Close(t.Context()))
+	asker.Wait()
+}
