@@ -3,36 +3,10 @@ package btl
 import (
 	"context"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/gomca/gomca/internal/contest"
-	"github.com/gomca/gomca/internal/cores"
 	"github.com/gomca/gomca/internal/order"
-)
-
-// pace holds how this rank spends its time while it waits.
-type pace struct {
-	spin        time.Duration // polling in vain, before a sleep
-	idler       idler
-	full        bool          // there is no second core for each rank
-	slowYield   time.Duration // a yield this long went to a process that does not yield back
-	shyUntil    time.Duration // yields have been slow: until then, sleep instead
-	shyFor      time.Duration // how long that was last
-	onProbation int           // quick yields to go until the latest slow one is forgotten
-	yields      uint
-	sharing     int // yields in a row that went to another who polls
-	creditBatch int
-	seating     seating
-}
-
-// idler is what the driver does between polls that found nothing.
-type idler uint8
-
-const (
-	idleSpin    idler = iota // each rank has a core
-	idleYield                // let the kernel run another rank
-	idleGosched              // other ranks are goroutines of this process
 )
 
 const (
@@ -46,15 +20,9 @@ const (
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer, or another thread of its own, may wait for that core.
 	politeAfter = 20 * time.Microsecond
-	// A yield is slow if it takes a millisecond, and a turn for each rank on the core.
-	turn = 100 * time.Microsecond
-	// A sleeper is woken ahead of a busy process, so a rank whose yields are slow
-	// sleeps instead, and for longer each time. One slow yield among probation quick
-	// ones means nothing, and must not start the ranks on the slower way.
-	probation  = 32
-	longestShy = 200 * time.Millisecond
-	// timeEvery is how many yields go to one that is timed, while none is slow.
-	timeEvery = 8
+	// leastYields in vain cost about as much as a sleep. On a crowded host a single one may
+	// outlast the time for polling.
+	leastYields = 32
 )
 
 // outcome is why a goroutine stopped driving, if not for its own event.
@@ -71,7 +39,7 @@ const (
 func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 	e.driving, e.goal = true, ev
 	result, woken := exhausted, e.woken
-	var idleSince time.Duration
+	var idle lull
 	for polls := uint(1); ; polls++ {
 		var events int
 		if e.passes%seldomEvery == 0 || !e.polled.Load() || !patient || e.pace.idler != idleSpin {
@@ -91,7 +59,7 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 			break
 		}
 		if events > 0 {
-			idleSince, patient = 0, true
+			idle, patient = lull{}, true
 		} else {
 			order.Pause()
 		}
@@ -104,7 +72,7 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 		if polls%glanceEvery == 0 && (e.closed || ctx.Err() != nil) {
 			break
 		}
-		if events == 0 && (polls%glanceEvery == 0 || e.pace.idler != idleSpin) && !e.rest(&idleSince) {
+		if events == 0 && (polls%glanceEvery == 0 || e.pace.idler != idleSpin) && !e.rest(&idle) {
 			break
 		}
 	}
@@ -112,18 +80,26 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 	return result
 }
 
+// lull is a time in which polls find nothing.
+type lull struct {
+	since time.Duration
+	rests int
+}
+
 // rest passes a moment between polls, and reports whether to poll on.
-func (e *Endpoint) rest(idleSince *time.Duration) bool {
-	if e.Yields() && e.pace.spin > 0 && e.pace.yieldUntimed() {
+func (e *Endpoint) rest(l *lull) bool {
+	l.rests++
+	yields := e.Yields() && e.pace.spin > 0
+	if yields && e.pace.yieldUntimed() {
 		return true
 	}
 	t := contest.Now()
-	if *idleSince == 0 {
-		*idleSince = t
+	if l.since == 0 {
+		l.since = t
 	}
-	idle := t - *idleSince
+	idle := t - l.since
 	switch {
-	case idle >= e.pace.spin:
+	case idle >= e.pace.spin && (!yields || l.rests > leastYields):
 		return false
 	case e.pace.idler == idleGosched:
 		e.letIn()
@@ -136,47 +112,6 @@ func (e *Endpoint) rest(idleSince *time.Duration) bool {
 		return e.pace.yield(t)
 	}
 	return true
-}
-
-// yield lets the kernel run another process, unless that has been slow of late.
-func (p *pace) yield(t time.Duration) bool {
-	if t < p.shyUntil {
-		return false
-	}
-	schedYield()
-	ended := contest.Now()
-	p.noteYield(t, ended)
-	if p.idler == idleSpin && p.shouldMove(ended-t) {
-		cores.Leave()
-	}
-	return true
-}
-
-// yieldUntimed is yield for most of the time in which all are quick. A rank that gets
-// its core back finds the caches cold, and the clock dear.
-func (p *pace) yieldUntimed() bool {
-	if p.yields++; p.onProbation > 0 || p.yields%timeEvery == 0 {
-		return false
-	}
-	if p.yields%locateEvery == 1 {
-		p.seating.locate()
-	}
-	schedYield()
-	return true
-}
-
-func schedYield() { _, _, _ = syscall.RawSyscall6(syscall.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) } // It cannot fail.
-
-func (p *pace) noteYield(began, ended time.Duration) {
-	switch took := ended - began; {
-	case took <= p.slowYield:
-		p.onProbation = max(p.onProbation-1, 0)
-	case p.onProbation == 0:
-		p.onProbation, p.shyFor = probation, 0
-	default:
-		p.onProbation, p.shyFor = probation, min(max(4*p.shyFor, p.slowYield), longestShy)
-		p.shyUntil = ended + p.shyFor
-	}
 }
 
 // Yields reports whether this rank is a process that shares its core with others.

@@ -33,6 +33,22 @@ func TestOnlyRepeatedSlowYieldsMakeARankSleep(t *testing.T) {
 	assert.Zero(t, yield(time.Second))
 }
 
+func TestRanksThatAllWorkKeepYielding(t *testing.T) {
+	const mates, work = 39, 400 * time.Microsecond
+	p, clock := pace{slowYield: 5 * time.Millisecond, mates: mates}, time.Duration(0)
+	round := func(own time.Duration) (shy bool) {
+		p.noteYield(clock+own, clock+own+mates*work)
+		clock += own + mates*work
+		return p.shyUntil > clock
+	}
+	for range 100 {
+		assert.False(t, round(work))
+		assert.False(t, round(time.Microsecond), "the others may be a turn behind")
+	}
+	round(time.Microsecond)
+	assert.True(t, round(time.Microsecond), "only the others work")
+}
+
 func TestOnlyARunOfYieldsToAPeerMakesARankMove(t *testing.T) {
 	moves := func(lengths ...time.Duration) (n int) {
 		p := pace{slowYield: time.Millisecond}

@@ -10,10 +10,10 @@ import (
 )
 
 // A collective may outlast its rank's endpoint, whose Close unmaps the seats.
-func TestSharesCoreMayBeAskedDuringClose(t *testing.T) {
+func TestMatesMayBeAskedDuringClose(t *testing.T) {
 	ep := btltest.Connect(t, 2, nil)[0]
 	var asker sync.WaitGroup
-	asker.Go(func() { assert.False(t, ep.Peer(1).SharesCore()) })
+	asker.Go(func() { assert.Empty(t, ep.Mates(nil)) })
 	assert.NoError(t, ep.Close(t.Context()))
 	asker.Wait()
 }

@@ -81,7 +81,8 @@ func (o *opener) pace() pace {
 	rationed := os.Getenv("GOMAXPROCS") == "" && quota < runtime.NumCPU() && quota < len(o.e.job.Local)
 
 	p := pace{spin: o.settings.spin.Get(), full: 2*rivals > len(cores)}
-	p.slowYield = time.Millisecond + time.Duration(rivals/max(len(cores), 1))*turn
+	perCore := time.Duration(rivals / max(len(cores), 1))
+	p.slowYield, p.mates = time.Millisecond+perCore*turn, max(perCore-1, 0)
 	yield := rivals > len(cores)
 	if o.settings.yield.IsSet() {
 		yield = o.settings.yield.Get()

@@ -20,7 +20,7 @@ const (
 // seating is this rank's part in that. The zero value takes none.
 type seating struct {
 	// seats has, for each rank of the host, one more than the core where it last looked. That is
-	// zero after a sleep: such a rank may be beside other work, and is left to the kernel.
+	// zero after the endpoint's sleep: such a rank may be beside other work, and is left to the kernel.
 	seats []atomic.Uint32
 	me    int
 }
@@ -66,16 +66,16 @@ func (s *seating) roomier() (core int, ok bool) {
 	return core, core >= 0
 }
 
-// SharesCore reports whether the peer was last seen taking turns with this rank on a core. It
-// takes the endpoint's lock itself.
-func (p *Peer) SharesCore() bool {
-	p.e.Lock()
-	defer p.e.Unlock()
-	s := &p.e.pace.seating
-	i, local := slices.BinarySearch(p.e.job.Local, p.rank)
-	if !local || i == s.me || s.seats == nil {
-		return false
+// Mates appends the ranks that were last seen taking turns with this one on a core. It takes
+// the lock itself.
+func (e *Endpoint) Mates(ranks []int) []int {
+	e.Lock()
+	defer e.Unlock()
+	s := &e.pace.seating
+	for i := range s.seats {
+		if there := s.seats[i].Load(); i != s.me && there != 0 && there == s.seats[s.me].Load() {
+			ranks = append(ranks, e.job.Local[i])
+		}
 	}
-	here := s.seats[s.me].Load()
-	return here != 0 && s.seats[i].Load() == here
+	return ranks
 }

@@ -17,6 +17,8 @@ const (
 	// moveAfter is how many frames a sender puts in the inbox before it asks for a
 	// ring. Those of wire-up and of one all-to-all stay below it.
 	moveAfter = 16
+	// prefaultAfter is how many make it worth mapping all the inbox's pages at once.
+	prefaultAfter = 3
 	// fragment keeps the writer and the reader of a long message in their own caches.
 	fragment = 32 << 10
 	// longestAnswer bounds the messages that gain by a lag before the first look.
@@ -118,6 +120,7 @@ func (l *link) move() bool {
 	l.out.Commit(ring.Header{A: uint64(i)})
 	l.out.Yield()
 	l.useRing(i)
+	l.m.layout.prefault(l.segment, i)
 	return true
 }
 
@@ -133,8 +136,10 @@ func (l *link) suspectHolder() {
 func (l *link) Commit(h btl.Header, more bool) {
 	l.out.Commit(ring.Header(h))
 	if l.shared {
-		l.sent++
 		l.out.Yield()
+		if l.sent++; l.sent == prefaultAfter {
+			memcopy.Populate(l.m.layout.inbox(l.segment))
+		}
 	}
 	l.announce(more)
 }

@@ -17,6 +17,7 @@ const (
 // has nobody to yield to, and saves a switch if it spins until the other cores are through.
 type company struct {
 	mates []int
+	inJob []int // scratch for findMates
 	waits uint
 }
 
@@ -25,16 +26,17 @@ func (b *board) lastOnCore(s *step) bool {
 	if b.waits++; b.waits%locateEvery == 1 && b.ep.Yields() {
 		b.findMates()
 	}
-	return len(b.mates) > 0 && len(b.mates) <= mostMates && !slices.ContainsFunc(b.mates, func(rank int) bool {
+	return len(b.mates) > 0 && !slices.ContainsFunc(b.mates, func(rank int) bool {
 		g := b.posted(s, rank)
 		return !g.reached()
 	})
 }
 
+// findMates leaves out ranks of other groups, and all if there are too many.
 func (b *board) findMates() {
-	b.mates = b.mates[:0]
-	for rank := range b.ranks {
-		if b.g.Peer(rank).SharesCore() {
+	b.inJob, b.mates = b.ep.Mates(b.inJob[:0]), b.mates[:0]
+	for rank := 0; rank < b.ranks && len(b.inJob) <= mostMates; rank++ {
+		if slices.Contains(b.inJob, b.g.Peer(rank).Rank()) {
 			b.mates = append(b.mates, rank)
 		}
 	}
