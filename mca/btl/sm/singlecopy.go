@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -46,27 +47,26 @@ func (p process) probe() error {
 	return nil
 }
 
-func vectors(local []byte, address uint64) ([1]unix.Iovec, [1]unix.RemoteIovec) {
-	return [...]unix.Iovec{{Base: &local[0], Len: uint64(len(local))}}, [...]unix.RemoteIovec{{Base: uintptr(address), Len: len(local)}}
-}
-
 func (p process) read(dst []byte, address uint64) error {
-	local, remote := vectors(dst, address)
-	n, err := unix.ProcessVMReadv(p.pid, local[:], remote[:], 0)
-	return whole("process_vm_readv", n, len(dst), err)
+	return os.NewSyscallError("process_vm_readv", p.copy(unix.SYS_PROCESS_VM_READV, dst, address))
 }
 
 func (p process) write(address uint64, src []byte) error {
-	local, remote := vectors(src, address)
-	n, err := unix.ProcessVMWritev(p.pid, local[:], remote[:], 0)
-	return whole("process_vm_writev", n, len(src), err)
+	return os.NewSyscallError("process_vm_writev", p.copy(unix.SYS_PROCESS_VM_WRITEV, src, address))
 }
 
-func whole(call string, n, want int, err error) error {
-	if err == nil && n < want {
-		err = io.ErrUnexpectedEOF
+// copy does not tell Go's scheduler, as a copy within the process would not. That would take
+// a rank which loses its core meanwhile for blocked, and start other threads.
+func (p process) copy(call uintptr, local []byte, address uint64) error {
+	here, there := unix.Iovec{Base: &local[0], Len: uint64(len(local))}, unix.RemoteIovec{Base: uintptr(address), Len: len(local)}
+	n, _, errno := unix.RawSyscall6(call, uintptr(p.pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there)), 1, 0)
+	switch {
+	case errno != 0:
+		return errno
+	case int(n) < len(local):
+		return io.ErrUnexpectedEOF
 	}
-	return os.NewSyscallError(call, err)
+	return nil
 }
 
 func (l *link) permitted() error {

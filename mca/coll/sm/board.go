@@ -30,8 +30,10 @@ type board struct {
 	me      int
 	doneAt  int  // of our word
 	crowded bool // some rank shares its core
+	perCore int  // the most ranks that do so, or zero
 
 	steps    uint64
+	posts    int  // steps with data in the circles
 	position int  // the end of the latest step
 	told     int  // our word "done"
 	least    int  // of the others' words, when last loaded
@@ -48,8 +50,8 @@ type board struct {
 	decks   *[2]deck    // of short and of long cells, if there are two ranks
 }
 
-func newBoard(g *coll.Group, mem []byte, crowded bool) *board {
-	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: crowded}
+func newBoard(g *coll.Group, mem []byte, perCore int) *board {
+	b := &board{layout: layoutFor(g.Size()), mem: mem, g: g, ep: g.Endpoint(), me: g.Rank(), crowded: perCore > 0, perCore: perCore}
 	b.doneAt, b.waiters = b.controlAt(b.me)+doneAt, wordsAt(mem, b.controlAt(b.me)+waitersAt, b.waiterWords)
 	b.reached = b.goal.reached
 	if b.ranks == 2 {
@@ -87,6 +89,9 @@ func (b *board) begin(s *step, n, writer int) {
 	s.end = b.position
 }
 
+// prefaultAfter is how many steps in the circles make it worth mapping all their pages at once.
+const prefaultAfter = 8
+
 // nextInCircle places a step of more than two ranks. Each writes only in its own slots
 // and circle, so one that disagrees about the length cannot spoil the others' posts.
 func (b *board) nextInCircle(s *step, n int) {
@@ -99,6 +104,9 @@ func (b *board) nextInCircle(s *step, n int) {
 			offset = 0
 		}
 		s.data, s.stride = b.circlesAt+offset, b.circle
+		if b.posts++; b.posts == prefaultAfter {
+			memcopy.Populate(b.mem)
+		}
 	}
 	b.position += b.weightOf(n)
 	s.needs = b.position - b.circle

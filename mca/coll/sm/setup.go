@@ -18,7 +18,7 @@ type ballot [3]int32
 const (
 	voteApart   = iota // 1 if some rank is not reached through memory
 	voteFailed         // one more than a rank that has no mapping
-	voteCrowded        // 1 if some rank shares its core
+	voteCrowded        // the most ranks on a core, if some rank shares its own
 )
 
 type maximum struct{}
@@ -53,7 +53,7 @@ func (s *stage) setUp(ctx context.Context) error {
 		}
 	}
 	if g.Endpoint().Crowded() {
-		vote[voteCrowded] = 1
+		vote[voteCrowded] = int32(g.Endpoint().PerCore())
 	}
 
 	var (
@@ -89,7 +89,7 @@ func (s *stage) setUp(ctx context.Context) error {
 		return errors.Join(err, s.release())
 	}
 	s.races = map[class]*race{}
-	s.board = newBoard(g, s.segment.Bytes(), vote[voteCrowded] != 0)
+	s.board = newBoard(g, s.segment.Bytes(), int(vote[voteCrowded]))
 	if g.Rank() == 0 {
 		return s.segment.Unlink()
 	}

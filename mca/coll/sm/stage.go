@@ -118,6 +118,9 @@ const (
 	mostSteps = 4
 	// narrowest is the least lane that is worth any number of steps.
 	narrowest = 2 << 10
+	// worthAMiss is how many bytes a rank reduces in the time that it takes, after a turn of
+	// others on its core, to start on one more rank's post.
+	worthAMiss = 4 << 10
 )
 
 // foldAlone returns the longest vector that a rank reduces all by itself. With a longer
@@ -125,7 +128,7 @@ const (
 // is dear if they must take turns on the cores.
 func (b *board) foldAlone() int {
 	if b.crowded {
-		return 64 << 10 / b.ranks
+		return max(64<<10/b.ranks, worthAMiss)
 	}
 	return 8 << 10 / b.ranks
 }
@@ -141,7 +144,14 @@ func (s *stage) runLong(ctx context.Context, call *coll.Call) error {
 
 // takesShares reports whether the ranks reduce a share each, in place of the flow.
 func (b *board) takesShares(f *flow) bool {
-	return (f.call.Kind == coll.Allreduce || f.call.Kind == coll.Reduce) && b.ranks > 2 && f.longest > b.foldAlone()
+	switch kind := f.call.Kind; {
+	case b.ranks == 2 || f.longest <= b.foldAlone():
+		return false
+	case kind == coll.Reduce: // The more ranks take turns on a core, the less the root is helped.
+		return f.longest > worthAMiss*b.perCore
+	default:
+		return kind == coll.Allreduce
+	}
 }
 
 // runStaged passes the data through the circles.
