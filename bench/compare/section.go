@@ -41,8 +41,9 @@ func sections() []section {
 	crowdedOthers := crowd
 	crowdedOthers.ops = []string{"pingpong", "halo", "test", "bcast", "scatter", "scan", "alltoall", "alltoallv", "iallreduce", "dup", "fence"}
 	throng := crowd
-	throng.sizes = []trial.Size{8, 3000, 50000}
 	throng.ops = []string{"barrier", "ring", "bcast", "reduce", "allreduce", "scan", "gather", "scatter", "allgather", "alltoall", "dup"}
+	wired := throng
+	wired.contenders = []contender{gomcaTCP, tcpModes[0]}
 	start := section{
 		contenders: []contender{gomcaDefault, ompiOB1, ompiDefault, mpichShm, mpichUCX}, bind: "none",
 		ops: []string{"start"}, runs: 3, anyDistance: true,
@@ -113,6 +114,7 @@ func sections() []section {
 		crowdedOthers.with("ranks8-others", "8 ranks: other calls", "", 8, false),
 		crowd.with("ranks32", "32 ranks", "2x; ring 1x", 32, false),
 		throng.with("ranks80", "80 ranks", "", 80, false),
+		wired.with("tcp16", "tcp: 16 ranks", "", 16, false),
 		crowd.with("busy8", "8 ranks beside busy processes", "no collapse", 8, true),
 		{
 			name: "threads", title: "8 goroutines against 8 threads", target: "2x",
