@@ -152,7 +152,7 @@ func (e *Endpoint) Glance() {
 func (e *Endpoint) Full() bool { return e.pace.full }
 
 // PerCore returns about how many ranks there are to each of this one's cores, and at least 1.
-func (e *Endpoint) PerCore() int { return int(e.pace.mates) + 1 }
+func (e *Endpoint) PerCore() int { return e.pace.mates + 1 }
 
 // Crowded reports whether this host has more ranks than cores for them. To spin
 // outside [Endpoint.Wait] then only delays the rank that is waited for.

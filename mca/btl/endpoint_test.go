@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gomca/gomca/mca/btl/btltest"
 )
@@ -14,6 +15,6 @@ func TestMatesMayBeAskedDuringClose(t *testing.T) {
 	ep := btltest.Connect(t, 2, nil)[0]
 	var asker sync.WaitGroup
 	asker.Go(func() { assert.Empty(t, ep.Mates(nil)) })
-	assert.NoError(t, ep.Close(t.Context()))
+	require.NoError(t, ep.Close(t.Context()))
 	asker.Wait()
 }

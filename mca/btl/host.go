@@ -81,8 +81,8 @@ func (o *opener) pace() pace {
 	rationed := os.Getenv("GOMAXPROCS") == "" && quota < runtime.NumCPU() && quota < len(o.e.job.Local)
 
 	p := pace{spin: o.settings.spin.Get(), full: 2*rivals > len(cores)}
-	perCore := time.Duration(rivals / max(len(cores), 1))
-	p.slowYield, p.mates = time.Millisecond+perCore*turn, max(perCore-1, 0)
+	perCore := rivals / max(len(cores), 1)
+	p.slowYield, p.mates = time.Millisecond+time.Duration(perCore)*turn, max(perCore-1, 0)
 	yield := rivals > len(cores)
 	if o.settings.yield.IsSet() {
 		yield = o.settings.yield.Get()

@@ -14,7 +14,7 @@ type pace struct {
 	idler       idler
 	full        bool          // there is no second core for each rank
 	slowYield   time.Duration // a yield this long went to a process that does not yield back
-	mates       time.Duration // how many other ranks take turns on the core
+	mates       int           // how many other ranks take turns on the core
 	resumed     time.Duration // when the latest timed yield ended
 	excuse      time.Duration // how much longer than slowYield they may take, if they work as this rank does
 	shyUntil    time.Duration // yields have been slow: until then, sleep instead
@@ -80,7 +80,7 @@ func (p *pace) yieldUntimed() bool {
 func schedYield() { _, _, _ = syscall.RawSyscall6(syscall.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) } // It cannot fail.
 
 func (p *pace) noteYield(began, ended time.Duration) {
-	p.excuse, p.resumed = max(p.excuse, 2*p.mates*min(began-p.resumed, longestTurn)), ended
+	p.excuse, p.resumed = max(p.excuse, time.Duration(2*p.mates)*min(began-p.resumed, longestTurn)), ended
 	switch took := ended - began; {
 	case took <= p.slowYield:
 		p.onProbation = max(p.onProbation-1, 0)
