@@ -45,7 +45,16 @@ func (p pattern) fill(block []byte) {
 // it costs the same in Go and in C.
 func stamp(block []byte, n int) {
 	w := word(n)
-	for i := 0; i+8 <= len(block); i += cacheLine {
+	i := 0
+	// With a check of bounds for each line, it would take longer than the twin's loop.
+	for ; i+4*cacheLine <= len(block); i += 4 * cacheLine {
+		lines := (*[4 * cacheLine]byte)(block[i:])
+		binary.NativeEndian.PutUint64(lines[:], w)
+		binary.NativeEndian.PutUint64(lines[cacheLine:], w)
+		binary.NativeEndian.PutUint64(lines[2*cacheLine:], w)
+		binary.NativeEndian.PutUint64(lines[3*cacheLine:], w)
+	}
+	for ; i+8 <= len(block); i += cacheLine {
 		binary.NativeEndian.PutUint64(block[i:], w)
 	}
 }

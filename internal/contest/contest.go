@@ -41,6 +41,7 @@ type Contest struct {
 	WarmUp [2]int
 
 	cost   [2]float64 // of each way, or zero if not known
+	debt   [2]float64 // what each costs later
 	best   Way
 	toTry  int     // jobs yet to be given to the other way
 	trying int     // those whose cost is yet to come
@@ -78,6 +79,7 @@ func (c *Contest) trialDue(now time.Duration) bool {
 	if c.trials == 1 && c.best == 1 { // Way 0 lost, but it had found everything cold.
 		return c.since >= 2*trialRuns
 	}
+	best, other = best+c.debt[c.best], other+c.debt[1-c.best]
 	// The best way has got slower than the other was, or it is time to look.
 	return margin*other < best && c.since >= trialRuns ||
 		c.since >= trialGap/2 && now >= c.stale ||
@@ -101,10 +103,10 @@ func (c *Contest) Note(w Way, cost float64) {
 	if c.toTry+c.trying <= trialRuns && (c.trial == 0 || cost < c.trial) {
 		c.trial = cost
 	}
-	c.waste += min(max(cost-c.cost[c.best], 0), 2*c.cost[c.best])
+	c.waste += min(max(cost+c.debt[w]-c.cost[c.best]-c.debt[c.best], 0), 2*c.cost[c.best])
 	if c.trying--; c.trying == 0 && c.toTry == 0 {
 		c.cost[w] = min(c.trial, 8*c.cost[c.best])
-		if margin*c.cost[w] < c.cost[c.best] {
+		if margin*(c.cost[w]+c.debt[w]) < c.cost[c.best]+c.debt[c.best] {
 			c.best, c.waste = w, 0
 		}
 	}

@@ -40,7 +40,7 @@ type rival struct {
 	share share
 	// weight is above 1 if the receiver reads the sender's buffer: the sender will have to
 	// take those lines back when it next writes there. Beside a system call that counts
-	// for less.
+	// for less. From [contest.Long] on, that is measured instead.
 	weight float64
 	// handicap is what the ring gains unseen: its first pieces follow the offer at once,
 	// and its sender waits for no word that the copy is over.
@@ -54,22 +54,46 @@ var rivals = [sharings][2]rival{
 	bothShared:   {{bySender, 1, 0}, {byHalves, 1.3, 0}},
 }
 
-// round is how many bytes may pass before a program comes back to a buffer that is still in
-// a cache. Only then does a direct copy show how fast it can be.
-const round = 4 << 20
-
 // chooser picks the share for each size by timing its rivals. Which one wins depends
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
 	mode    string
-	lap     int                            // bytes that pass before the ring comes round to lines in the cache
-	races   [sharings]*[64]contest.Contest // for the sizes that share a power of two
+	lap     int                 // bytes that pass before the ring comes round to lines in the cache
+	races   [sharings]*[64]race // for the sizes that share a power of two
 	lastEnd time.Duration
+}
+
+// race is what is known about transfers of one kind.
+type race struct {
+	contest.Copying
+	idle time.Duration // the endpoint's, at the last of them
+}
+
+// idleness adds up the time in which no long transfer is under way, in either direction.
+type idleness struct {
+	total, since time.Duration
+	underWay     int
+}
+
+func (i *idleness) begin(n int) {
+	if n >= contest.Long {
+		if i.underWay++; i.underWay == 1 {
+			i.total += contest.Now() - i.since
+		}
+	}
+}
+
+func (i *idleness) end(n int) {
+	if n >= contest.Long {
+		if i.underWay--; i.underWay == 0 {
+			i.since = contest.Now()
+		}
+	}
 }
 
 // bet is a transfer's entry in a race.
 type bet struct {
-	race    *contest.Contest // nil if the transfer is not timed
+	race    *race // nil if the transfer is not timed
 	way     contest.Way
 	weight  float64
 	began   time.Duration
@@ -87,19 +111,21 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 		return rivals[s][1].share
 	}
 	if c.races[s] == nil {
-		c.races[s] = new([64]contest.Contest)
+		c.races[s] = new([64]race)
 	}
 	b.race = &c.races[s][bits.Len(uint(n))]
-	if rivals[s][0].share == byRing {
-		b.race.WarmUp[0] = c.lap >> (bits.Len(uint(n)) - 1)
-	}
-	if s == noneShared && n >= hugepage.Shortest {
-		b.race.WarmUp[1] = round >> (bits.Len(uint(n)) - 1)
-	}
 	now := contest.Now()
+	long := n >= contest.Long
+	if long {
+		b.race.Expect(1, n)
+	} else if rivals[s][0].share == byRing {
+		b.race.WarmUp[0] = c.lap / n
+	}
 	b.way = b.race.Pick(now)
 	picked := &rivals[s][b.way]
-	b.weight, b.began = picked.weight, now-picked.handicap
+	if b.weight, b.began = picked.weight, now-picked.handicap; long {
+		b.weight = 1
+	}
 	return picked.share
 }
 
@@ -115,22 +141,16 @@ func (c *chooser) doubt() {
 // favourite reports whether the share is the usual one, and not a trial.
 func (b *bet) favourite() bool { return b.race == nil || b.way == b.race.Best() }
 
-// debt estimates what it will cost the sender to take back the half that the receiver has
-// read. If that half was slower than the sender's own, it was freshly written, and came from afar.
-func (b *bet) debt() time.Duration {
-	if b.pushing == 0 {
-		return 0
-	}
-	return 2 * (b.copying - b.pushing)
-}
-
 // settle records a transfer that has just ended. One that had to queue behind
 // another is timed from the end of that one, but as no less than either copy took.
-func (b *bet) settle(c *chooser, n int) {
+func (b *bet) settle(c *chooser, n int, idle time.Duration) {
 	if b.race != nil {
 		end := contest.Now()
 		took := max(end-max(b.began, c.lastEnd), b.copying, b.pushing, 1)
-		b.race.Note(b.way, max(b.weight*float64(took), float64(took+b.debt()))/float64(n))
-		c.lastEnd = end
+		if n >= contest.Long {
+			b.race.NotePause(b.way, n, idle-b.race.idle)
+		}
+		b.race.Note(b.way, b.weight*float64(took)/float64(n))
+		c.lastEnd, b.race.idle = end, idle
 	}
 }

@@ -45,6 +45,7 @@ type transfers struct {
 	free     list[transfer, *transfer]
 	tasks    list[task, *task]
 	underWay int // answered, and not finished
+	idle     idleness
 }
 
 var errProtocol = errors.New("it sent a frame that fits no transfer")
@@ -364,6 +365,7 @@ func (ts *transfers) start(p *Peer, buf []byte, done Completion) *transfer {
 func (t *transfer) begin(total int) {
 	t.total, t.left = total, total
 	t.peer.e.transfers.underWay++
+	t.peer.e.transfers.idle.begin(total)
 }
 
 // answered notes how much of an offer the receiver wants.
@@ -382,7 +384,7 @@ func (t *transfer) moved(n int) {
 	if t.left -= n; t.left != 0 {
 		return
 	}
-	t.bet.settle(&t.peer.chooser, t.total)
+	t.bet.settle(&t.peer.chooser, t.total, t.peer.e.transfers.idle.total)
 	t.finish(nil)
 }
 
@@ -390,6 +392,7 @@ func (t *transfer) finish(err error) {
 	ts, done := &t.peer.e.transfers, t.done
 	if t.total >= 0 {
 		ts.underWay--
+		ts.idle.end(t.total)
 	}
 	if t.registration != nil {
 		err = errors.Join(err, t.registration.Close())

@@ -3,6 +3,8 @@ package sm
 import (
 	"context"
 	"math/bits"
+	"slices"
+	"time"
 
 	"github.com/gomca/gomca/internal/contest"
 	"github.com/gomca/gomca/internal/hugepage"
@@ -28,9 +30,8 @@ const (
 	longestHold = 7
 	holdBytes   = 16 << 20
 	// readingWeight stands for a cost that the clock misses: ranks whose Src has been read
-	// must take those lines back when they next write there, if they are still cached.
+	// must take those lines back when they next write there. From [contest.Long] on, that is measured.
 	readingWeight = 1.3
-	cached        = 4 << 20
 )
 
 // rival returns the way that may beat the ring, or else that.
@@ -61,7 +62,19 @@ type class struct {
 type race struct {
 	way      way
 	hold     uint8
-	contests [2]contest.Contest // for any memory, and for that from Alloc
+	contests [2]contest.Copying // for any memory, and for that from Alloc
+
+	// On the first rank, if the pauses between calls count:
+	judge  *contest.Copying
+	picked contest.Way
+	ended  time.Duration
+}
+
+// notePause is called as a call begins.
+func (r *race) notePause(length int) {
+	if r.judge != nil {
+		r.judge.NotePause(r.picked, length, contest.Now()-r.ended)
+	}
 }
 
 // runEitherWay goes by the ring or by its rival.
@@ -81,35 +94,51 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, othe
 		r = new(race)
 		s.races[key] = r
 	}
+	var err error
 	if r.hold > 0 {
 		r.hold--
-		return s.runBy(ctx, r.way, call, f)
+		r.notePause(f.longest)
+		err = s.runBy(ctx, r.way, call, f)
+	} else {
+		err = s.runTimed(ctx, r, call, f, other)
 	}
-	return s.runTimed(ctx, r, call, f, other)
+	if r.judge != nil {
+		r.ended = contest.Now()
+	}
+	return err
+}
+
+// choose is the first rank's part. It returns the contest, and the weight of the call's time.
+func (r *race) choose(b *board, call *coll.Call, f *flow, other way) (judge *contest.Copying, weight float64) {
+	judge, ways := &r.contests[0], [2]way{byRing, other}
+	if b.expose(call, f) {
+		if judge, ways = &r.contests[1], [2]way{other, byRing}; call.Kind == coll.Bcast {
+			ways[1] = directly
+		}
+	}
+	reads := other == directly && f.folds
+	if r.judge = nil; reads && f.longest >= contest.Long {
+		r.judge = judge
+		judge.Expect(contest.Way(slices.Index(ways[:], directly)), f.longest)
+	}
+	r.picked = judge.Pick(contest.Now())
+	if r.way = ways[r.picked]; r.picked == judge.Best() {
+		r.hold = uint8(min(holdBytes/f.longest, longestHold))
+	}
+	if r.notePause(f.longest); reads && r.judge == nil && r.way == directly {
+		return judge, readingWeight
+	}
+	return judge, 1
 }
 
 func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow, other way) error {
 	var (
 		b      = s.board
-		judge  *contest.Contest
-		picked contest.Way
-		length = f.longest
-		weight = 1.0
+		judge  *contest.Copying
+		weight float64
 	)
 	if b.me == 0 {
-		ways := [2]way{byRing, other}
-		if judge = &r.contests[0]; b.expose(call, f) {
-			if judge, ways = &r.contests[1], [2]way{other, byRing}; call.Kind == coll.Bcast {
-				ways[1] = directly
-			}
-		}
-		picked = judge.Pick(contest.Now())
-		if r.way = ways[picked]; picked == judge.Best() {
-			r.hold = uint8(min(holdBytes/length, longestHold))
-		}
-		if ways[0] == directly && r.way == directly && f.folds && length <= cached {
-			weight = readingWeight
-		}
+		judge, weight = r.choose(b, call, f, other)
 	}
 	var choice step
 	if err := b.offer(ctx, &choice, []byte{byte(r.way), r.hold}); err != nil {
@@ -127,7 +156,7 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 		err = b.barrier(ctx)
 	}
 	if judge != nil {
-		judge.Note(picked, weight*float64(max(contest.Now()-began, 1))/float64(length))
+		judge.Note(r.picked, weight*float64(max(contest.Now()-began, 1))/float64(f.longest))
 	}
 	return err
 }
