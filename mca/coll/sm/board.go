@@ -172,7 +172,7 @@ func (b *board) fill(room, data []byte, needed int) {
 	}
 }
 
-// post publishes this rank's room, which the rank must not look at again. It pairs
+// post publishes this rank's room, which one of a pair must not look at again. It pairs
 // with the load in await.
 func (b *board) post(s *step) { b.publish(s.slot+b.me*s.slotStride, s.stamp) }
 

@@ -37,14 +37,10 @@ const (
 // rival returns the way that may beat the ring, or else that.
 func rival(ranks int, call *coll.Call, longest int) way {
 	switch kind := call.Kind; {
-	case longest < long:
+	case longest < long || kind.In(scans):
 	case kind == coll.Bcast && ranks > 2:
 	case kind == coll.Bcast || kind == coll.Gather || kind == coll.Scatter:
 		return byMessages
-	case kind == coll.Scan || kind == coll.Exscan:
-		if ranks > 4 {
-			return byMessages
-		}
 	case kind != coll.Allreduce && kind != coll.Reduce || longest/ranks >= long/2:
 		return directly
 	}

@@ -28,6 +28,7 @@ type flow struct {
 	// dst, or copies each to its block of into, or else copies the only one to dst.
 	lo, hi         int
 	folds, gathers bool
+	subtrees       bool // it is a scan whose posts are totals
 	dst            []byte
 	into           coll.Blocks
 
@@ -65,6 +66,7 @@ func (f *flow) plan(b *board, call *coll.Call) {
 	case coll.Exscan:
 		f.reduce(call, b.me < b.ranks-1, b.me)
 	}
+	f.subtrees = call.Kind.In(scans) && b.ranks > 3 && f.longest > shortPiece
 	if call.Kind == coll.Reduce && !isRoot {
 		f.hi = 0
 	}
@@ -79,7 +81,7 @@ func writerOf(b *board, call *coll.Call) int {
 	case b.ranks > 2:
 	case kind == coll.Gather || kind == coll.Reduce:
 		return 1 - call.Root
-	case kind == coll.Scan || kind == coll.Exscan:
+	case kind.In(scans):
 		return 0
 	}
 	return everyone
@@ -157,7 +159,11 @@ func (f *flow) run(ctx context.Context, b *board) error {
 			if err := b.claim(ctx, &s); err != nil {
 				return err
 			}
-			if !f.refilled {
+			if f.subtrees {
+				if err := f.fillSubtree(ctx, b, &s, at, size); err != nil {
+					return err
+				}
+			} else if !f.refilled {
 				f.fill(b, &s, at, size)
 			}
 			b.post(&s)
@@ -211,6 +217,9 @@ func (f *flow) from(b *board, s *step, rank, at, size, n int) []byte {
 func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error {
 	if b.ranks == 2 && f.gathers && f.hi > 0 {
 		return f.drainPair(ctx, b, s, at, size)
+	}
+	if f.subtrees {
+		return f.drainSubtrees(ctx, b, s, at, size)
 	}
 	if b.crowded && f.mutual {
 		if err := b.awaitCrowd(ctx, s); err != nil {

@@ -25,7 +25,7 @@ func (s *stage) Start(call *coll.Call) bool {
 	}
 	f.plan(b, call)
 	size, lanes := f.piece(b)
-	if size < f.longest || f.longest >= long || b.takesShares(f) || f.posts && !b.couldClaim(size*lanes) {
+	if size < f.longest || f.longest >= long || b.takesShares(f) || f.subtrees || f.posts && !b.couldClaim(size*lanes) {
 		*f = flow{}
 		return false
 	}

@@ -1,0 +1,50 @@
+package sm
+
+import (
+	"context"
+
+	"github.com/gomca/gomca/mca/coll"
+)
+
+// In a short scan a rank reads the posts of all those before it. In a long one each posts
+// the total of the largest subtree that ends with it. A rank then reads one post for each
+// bit that is set in its number, but may wait for as many ranks in turn.
+
+const scans = 1<<coll.Scan | 1<<coll.Exscan
+
+// subtreeOf returns the first rank of the subtree that a rank posts.
+func subtreeOf(rank int) int { return rank & (rank + 1) }
+
+func (f *flow) fillSubtree(ctx context.Context, b *board, s *step, at, size int) error {
+	return f.prepend(ctx, b, s, b.room(s, b.me), coll.Piece(f.whole, at, size), subtreeOf(b.me), b.me)
+}
+
+func (f *flow) drainSubtrees(ctx context.Context, b *board, s *step, at, size int) (err error) {
+	dst, last := coll.Piece(f.dst, at, size), f.hi-1
+	switch {
+	case f.hi == 0:
+	case last == b.me && !f.posts:
+		err = f.prepend(ctx, b, s, dst, coll.Piece(f.whole, at, size), 0, last)
+	default:
+		if err = b.awaitRange(ctx, s, last, f.hi); err == nil {
+			err = f.prepend(ctx, b, s, dst, b.room(s, last)[:len(dst)], 0, subtreeOf(last))
+		}
+	}
+	if err == nil {
+		b.finish(s)
+	}
+	return err
+}
+
+// prepend combines the subtrees from rank lo up to hi with value, nearest first, into dst.
+func (f *flow) prepend(ctx context.Context, b *board, s *step, dst, value []byte, lo, hi int) error {
+	for dst = dst[:len(value)]; hi > lo; hi = subtreeOf(hi - 1) {
+		if err := b.await(ctx, s, hi-1); err != nil {
+			return err
+		}
+		f.call.Combine(dst, b.room(s, hi-1)[:len(dst)], value)
+		value = dst
+	}
+	coll.Copy(dst, value)
+	return nil
+}
