@@ -60,16 +60,17 @@ type race struct {
 	hold     uint8
 	contests [2]contest.Copying // for any memory, and for that from Alloc
 
-	// On the first rank, if the pauses between calls count:
-	judge  *contest.Copying
+	// The rest is the first rank's.
 	picked contest.Way
+	bytes  int              // of the timed call: a block for each pair of ranks
+	judge  *contest.Copying // nil unless the pauses between calls count
 	ended  time.Duration
 }
 
 // notePause is called as a call begins.
-func (r *race) notePause(length int) {
+func (r *race) notePause() {
 	if r.judge != nil {
-		r.judge.NotePause(r.picked, length, contest.Now()-r.ended)
+		r.judge.NotePause(r.picked, r.bytes, contest.Now()-r.ended)
 	}
 }
 
@@ -93,7 +94,7 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, othe
 	var err error
 	if r.hold > 0 {
 		r.hold--
-		r.notePause(f.longest)
+		r.notePause()
 		err = s.runBy(ctx, r.way, call, f)
 	} else {
 		err = s.runTimed(ctx, r, call, f, other)
@@ -113,15 +114,15 @@ func (r *race) choose(b *board, call *coll.Call, f *flow, other way) (judge *con
 		}
 	}
 	reads := other == directly && f.folds
-	if r.judge = nil; reads && f.longest >= contest.Long {
+	if r.judge, r.bytes = nil, f.longest*b.ranks/2; reads && f.longest >= contest.Long {
 		r.judge = judge
-		judge.Expect(contest.Way(slices.Index(ways[:], directly)), f.longest)
+		judge.Expect(contest.Way(slices.Index(ways[:], directly)), r.bytes)
 	}
 	r.picked = judge.Pick(contest.Now())
 	if r.way = ways[r.picked]; r.picked == judge.Best() {
 		r.hold = uint8(min(holdBytes/f.longest, longestHold))
 	}
-	if r.notePause(f.longest); reads && r.judge == nil && r.way == directly {
+	if r.notePause(); reads && r.judge == nil && r.way == directly {
 		return judge, readingWeight
 	}
 	return judge, 1
@@ -152,7 +153,7 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 		err = b.barrier(ctx)
 	}
 	if judge != nil {
-		judge.Note(r.picked, weight*float64(max(contest.Now()-began, 1))/float64(f.longest))
+		judge.Note(r.picked, weight*float64(max(contest.Now()-began, 1))/float64(r.bytes))
 	}
 	return err
 }

@@ -30,6 +30,7 @@ type flow struct {
 	folds, gathers bool
 	subtrees       bool // it is a scan whose posts are totals
 	dst            []byte
+	skip           int // how much of whole comes before the part that is reduced into dst
 	into           coll.Blocks
 
 	// refilled says that the next piece to post is in its room already.
@@ -103,6 +104,20 @@ func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Bl
 	*f = flow{call: call, writer: everyone, posts: true, mutual: true, lanes: true, src: src, hi: b.ranks, folds: true, dst: dst}
 	for rank := range b.ranks {
 		f.longest = max(f.longest, len(src.At(rank)))
+	}
+}
+
+// fewCores is how many can be kept busy by ranks that reduce one after another.
+const fewCores = 4
+
+// shunLanes is for a reduction whose lanes would be narrow, and cost a few cache misses for each
+// pair of ranks in each step. With few cores the ranks rather post the vector as it lies, and
+// reduce their blocks as these come by.
+func (f *flow) shunLanes(b *board) {
+	if size, _ := f.piece(b); f.folds && f.lanes && size < min(f.longest, shortPiece) && b.ranks <= fewCores*b.perCore {
+		dst, skip := f.dst, f.src.Offset(b.me)
+		f.reduce(f.call, true, b.ranks)
+		f.writer, f.dst, f.skip = everyone, dst, skip
 	}
 }
 
@@ -228,10 +243,9 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 	}
 	dst := coll.Piece(f.dst, at, size)
 	if f.folds && f.hi > 0 {
-		if err := b.awaitRange(ctx, s, 0, f.hi); err != nil {
+		if err := f.fold(ctx, b, s, at, size); err != nil {
 			return err
 		}
-		b.g.Fold(f.call, dst, f.hi, func(rank int) []byte { return f.from(b, s, rank, at, size, len(dst)) })
 	}
 	for i := f.lo; i < f.hi && !f.folds; i++ {
 		rank := i
@@ -245,6 +259,20 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 		coll.Copy(dst, f.from(b, s, rank, at, size, len(dst)))
 	}
 	b.finish(s)
+	return nil
+}
+
+// fold reduces what a step has of dst.
+func (f *flow) fold(ctx context.Context, b *board, s *step, at, size int) error {
+	before := max(f.skip-at, 0)
+	dst := coll.Piece(f.dst, at+before-f.skip, max(size-before, 0))
+	if len(dst) == 0 && len(f.dst) > 0 {
+		return nil
+	}
+	if err := b.awaitRange(ctx, s, 0, f.hi); err != nil {
+		return err
+	}
+	b.g.Fold(f.call, dst, f.hi, func(rank int) []byte { return f.from(b, s, rank, at, size, before+len(dst))[before:] })
 	return nil
 }
 

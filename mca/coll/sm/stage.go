@@ -160,7 +160,7 @@ func (s *stage) runStaged(ctx context.Context, call *coll.Call, f *flow) error {
 	if b.takesShares(f) {
 		return s.reduceByShares(ctx, call, f)
 	}
-	if !f.fits(b) {
+	if f.shunLanes(b); !f.fits(b) {
 		return s.passDown(ctx, call)
 	}
 	return f.run(ctx, b)
@@ -171,7 +171,7 @@ func (s *stage) reduceByShares(ctx context.Context, call *coll.Call, f *flow) er
 	b := s.board
 	shares := s.group.Blocks(call.Src, nil, call.Type)
 	f.scatterReduced(b, call, shareOf(s.group, call), shares)
-	if !f.fits(b) {
+	if f.shunLanes(b); !f.fits(b) {
 		return s.passDown(ctx, call)
 	}
 	if err := f.run(ctx, b); err != nil {
