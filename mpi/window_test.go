@@ -193,7 +193,7 @@ func TestWindowFirstAtomicWaitsForAnAccumulate(t *testing.T) {
 
 // accumulates has all ranks add overlapping, unaligned ranges to rank 1's part.
 func accumulates[T comparable](t *testing.T, op mpi.Op[T], value func(int) T) {
-	const ranks, n = 3, 9001
+	const ranks, n = 3, 36001
 	t.Run(fmt.Sprintf("%T", value(0)), func(t *testing.T) {
 		withWindow(t, ranks, n, func(ctx context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[T]) {
 			acc, err := w.Accumulator(ctx, op)

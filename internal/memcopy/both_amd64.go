@@ -2,11 +2,14 @@ package memcopy
 
 import "golang.org/x/sys/cpu"
 
-// Both is [Copy] from theirs and a copy from own, four slices of one length. It goes
-// through them side by side, so that the second copy fills the waits of the first.
+// abreast reports whether to go through several copies side by side, so that one fills the
+// waits of another.
+func abreast() bool { return cpu.X86.HasAVX2 && !stringsPay }
+
+// Both is [Copy] from theirs and a copy from own, four slices of one length.
 func Both(dst, theirs, ownDst, own []byte) {
 	at := 0
-	for end := len(dst) &^ (line - 1); at < end && cpu.X86.HasAVX2; {
+	for end := len(dst) &^ (line - 1); at < end && abreast(); {
 		n := min(end-at, step)
 		moveBoth(&dst[at], &theirs[at:][:n][0], &ownDst[at:][:n][0], &own[at:][:n][0], n)
 		at += n
@@ -15,11 +18,11 @@ func Both(dst, theirs, ownDst, own []byte) {
 	copy(ownDst[at:], own[at:])
 }
 
-// Trade is [Both] that leaves next, which is no longer, at the start of theirs. Each line
-// is overwritten as soon as it has come, which costs next to nothing.
+// Trade is [Both] that leaves next, which is no longer, at the start of theirs. The lines
+// that have just come cost little to overwrite.
 func Trade(dst, theirs, ownDst, own, next []byte) {
 	at := 0
-	for end := len(next) &^ (line - 1); at < end && cpu.X86.HasAVX2; {
+	for end := len(next) &^ (line - 1); at < end && abreast(); {
 		n := min(end-at, step)
 		tradeLines(&dst[at:][:n][0], &theirs[at:][:n][0], &ownDst[at:][:n][0], &own[at:][:n][0], &next[at], n)
 		at += n

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestBothIsTwoCopies(t *testing.T) {
+func TestBothIsTwoCopies(t *testing.T) { onEachProcessor(t, bothIsTwoCopies) }
+
+func bothIsTwoCopies(t *testing.T) {
 	const room = 1<<20 + 300
 	src := make([]byte, 2*room)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
@@ -22,7 +24,9 @@ func TestBothIsTwoCopies(t *testing.T) {
 	}
 }
 
-func TestTradeIsThreeCopies(t *testing.T) {
+func TestTradeIsThreeCopies(t *testing.T) { onEachProcessor(t, tradeIsThreeCopies) }
+
+func tradeIsThreeCopies(t *testing.T) {
 	const room = 1<<20 + 300
 	for skew, n := range [][2]int{{0, 0}, {1, 1}, {64, 0}, {65, 64}, {4097, 63}, {4096, 4096}, {1<<20 + 200, 1<<20 + 1}} {
 		got := make([]byte, 5*room)

@@ -7,8 +7,6 @@ import (
 )
 
 const (
-	canPassCache = true
-
 	line = 64
 	page = 4096
 	// step bounds the time for which the goroutine cannot be preempted. It also keeps
@@ -18,15 +16,18 @@ const (
 	twoStreams = 2 << 20
 )
 
-// stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
-var stringsPay = cpu.X86.HasERMS && cpu.X86.HasAVX512F
+var (
+	// stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
+	stringsPay   = cpu.X86.HasERMS && cpu.X86.HasAVX512F
+	mayPassCache = !stringsPay
+)
 
 func copyLong(dst, src []byte) int {
 	// If the destination is a few bytes ahead of the source within their pages,
 	// AMD's processors suspect an overlap and move single bytes.
 	ahead := (datatype.Address(dst) - datatype.Address(src)) % page
 	n := min(len(dst), len(src))
-	if n >= twoStreams && !stringsPay && cpu.X86.HasAVX2 {
+	if n >= twoStreams && abreast() {
 		half := n / 2 &^ (line - 1)
 		Both(dst[:half], src[:half], dst[half:2*half], src[half:2*half])
 		return 2*half + copy(dst[2*half:], src[2*half:])
@@ -41,6 +42,15 @@ func copyLong(dst, src []byte) int {
 		}
 	}
 	return n
+}
+
+// ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
+func ToHeld(dst, src []byte) {
+	if n := len(src); n > page && n <= step && stringsPay {
+		moveWide(&dst[:n][0], &src[0], n)
+	} else {
+		Copy(dst, src)
+	}
 }
 
 // copyPastCache takes at least a line. A single store through the cache would cost
@@ -63,6 +73,11 @@ func copyPastCache(dst, src []byte) {
 
 //go:noescape
 func moveString(dst, src *byte, n int)
+
+// moveWide copies at least four lines, with AVX-512.
+//
+//go:noescape
+func moveWide(dst, src *byte, n int)
 
 // moveAhead copies whole lines, and fetches those of dst early. That pays once a copy
 // outgrows the core's own cache.

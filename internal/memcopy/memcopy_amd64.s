@@ -53,3 +53,28 @@ line:
 	JGT        line
 	VZEROUPPER
 	RET
+
+// func moveWide(dst, src *byte, n int)
+TEXT ·moveWide(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	SUBQ $256, CX // where the last four lines start, which may overlap the rest
+	XORL AX, AX
+	PCALIGN $64
+
+lines:
+	CMPQ      AX, CX
+	CMOVQHI   CX, AX
+	VMOVDQU64 (SI)(AX*1), Z0
+	VMOVDQU64 64(SI)(AX*1), Z1
+	VMOVDQU64 128(SI)(AX*1), Z2
+	VMOVDQU64 192(SI)(AX*1), Z3
+	VMOVDQU64 Z0, (DI)(AX*1)
+	VMOVDQU64 Z1, 64(DI)(AX*1)
+	VMOVDQU64 Z2, 128(DI)(AX*1)
+	VMOVDQU64 Z3, 192(DI)(AX*1)
+	LEAQ      256(AX), AX
+	JB        lines
+	VZEROUPPER
+	RET

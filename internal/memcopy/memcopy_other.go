@@ -2,7 +2,10 @@
 
 package memcopy
 
-const canPassCache = false
+const mayPassCache = false
+
+// ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
+func ToHeld(dst, src []byte) { copy(dst, src) }
 
 func copyLong(dst, src []byte) int { return copy(dst, src) }
 

@@ -10,7 +10,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAgreesWithCopy(t *testing.T) {
+func TestAgreesWithCopy(t *testing.T) { onEachProcessor(t, agreesWithCopy) }
+
+func agreesWithCopy(t *testing.T) {
 	src := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
 	length := rapid.OneOf(rapid.IntRange(0, 30<<10), rapid.IntRange(1<<20-2, 1<<20+2), rapid.Just(2<<20+1))
@@ -18,6 +20,7 @@ func TestAgreesWithCopy(t *testing.T) {
 	ways := []func(dst, src []byte){
 		func(dst, src []byte) { require.Equal(t, min(len(dst), len(src)), Copy(dst, src)) },
 		func(dst, src []byte) { n := min(len(dst), len(src)); w.Copy(dst[:n], src[:n]) },
+		func(dst, src []byte) { ToHeld(dst, src[:min(len(dst), len(src))]) },
 		func(dst, src []byte) {
 			if n := min(len(dst), len(src)); n >= long {
 				copyPastCache(dst[:n], src[:n])

@@ -17,6 +17,9 @@ const (
 // the writer has come round to its own lines.
 const stint = 384 << 10
 
+// leastWritten is [long] for lines that the reader still holds.
+const leastWritten = 640
+
 // alwaysCached is the length up to which held lines beat main memory at any distance.
 const alwaysCached = 4 << 10
 
@@ -29,7 +32,8 @@ var handicaps = [...]float64{1.15, 1.15, 1.5, 1.6, 1.6}
 // If the two cores share no cache, each line costs a trip to take it from the
 // reader and another to hand it back, and it is up to three times as fast to
 // store past the cache. A Writer times both ways for each size, and uses the
-// faster. The zero value is ready, for one goroutine at a time.
+// faster. Where the string instruction spares the first trip, it always uses that.
+// The zero value is ready, for one goroutine at a time.
 type Writer struct {
 	sizes [len(handicaps)]struct {
 		contest.Contest
@@ -43,17 +47,20 @@ type Writer struct {
 // padding, which it may overwrite to finish a cache line. Later stores do not
 // overtake it.
 func (w *Writer) Copy(dst, src []byte) {
-	if len(src) < long {
-		copy(dst, src)
-	} else {
+	switch {
+	case len(src) >= long && mayPassCache:
 		w.copyInStints(dst, src)
+	case len(src) >= leastWritten:
+		copyLong(dst, src)
+	default:
+		copy(dst, src)
 	}
 }
 
 // Forgo reports whether n bytes had better be copied to lines that this core holds, if the
 // caller has such, than by the Writer. That is so unless they would pass the cache, or be timed.
 func (w *Writer) Forgo(n int) bool {
-	if n <= alwaysCached || !canPassCache {
+	if n <= alwaysCached || !mayPassCache {
 		return true
 	}
 	size := &w.sizes[classOf(n)]
@@ -69,11 +76,11 @@ func classOf(n int) int { return min(bits.Len(uint(n/long)), len(handicaps)) - 1
 func (w *Writer) copyInStints(dst, src []byte) {
 	class := classOf(len(src))
 	size := &w.sizes[class]
-	if size.left <= 0 && canPassCache {
+	if size.left <= 0 {
 		size.way, size.left = size.Pick(contest.Now()), stint
 	}
 	way := size.way
-	if size.left -= len(src); size.left > 0 || !canPassCache {
+	if size.left -= len(src); size.left > 0 {
 		copyBy(way, dst, src)
 		return
 	}

@@ -15,7 +15,7 @@ import (
 // time. Atomic operations take no lock, so the first one on a part ends that for good.
 
 const (
-	stripeBits = 16 // of the length of the longest stripe
+	stripeBits = 18 // of the length of the longest stripe
 	// latches is how many locks the stripes of a part share.
 	latches = 8
 	// latchSpins outlasts a holder that is running.

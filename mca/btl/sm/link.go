@@ -166,7 +166,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	if l.out.HasCell(len(body)) && l.writer.Forgo(len(body)) {
 		if room, ok := l.out.ClaimCell(len(body)); ok {
-			memcopy.Copy(room, body)
+			memcopy.ToHeld(room, body)
 			l.Commit(h, more)
 			return true
 		}

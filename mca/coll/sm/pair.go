@@ -89,7 +89,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	switch in := b.mem[from+skip:][:n]; {
 	case n == 0:
 	case call.Kind != coll.Allreduce && call.Kind != coll.ReduceScatter:
-		copy(into, in)
+		memcopy.Copy(into, in)
 	case me == 0:
 		call.Op.Reduce(into, call.Src[:n], in)
 	default:
@@ -157,7 +157,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	b.fetch(c.at+skip, n)
 	switch in := b.mem[c.at+skip:][:n]; {
 	case call.Kind != coll.Reduce && call.Kind != coll.Scan:
-		copy(into, in)
+		memcopy.Copy(into, in)
 	case me == 0:
 		call.Combine(into, data, in)
 	default:
