@@ -1,0 +1,14 @@
+package memcopy
+
+import "testing"
+
+// onEachProcessor runs a test with this processor's choices, and with those for an older one.
+func onEachProcessor(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	if stringsPay {
+		t.Run("strings", test)
+		stringsPay, mayPassCache = false, true
+		defer func() { stringsPay, mayPassCache = true, false }()
+	}
+	t.Run("vectors", test)
+}
