@@ -136,11 +136,14 @@ func (p *Producer) PrepareLong(n int) {
 	}
 }
 
+// unfetched is the length from which AMD's string move overwrites lines without fetching them.
+const unfetched = 2112
+
 // PrepareBurst starts to fetch the lines for one of several frames of n bytes that
 // will follow, and are too long for PutShort.
 func (p *Producer) PrepareBurst(n int) {
 	order.Own(unsafe.Pointer(p.slot(position{slots: p.at.slots + ahead})), line)
-	if n < Page/2 {
+	if n < unfetched {
 		p.PrepareLong(n)
 	}
 }

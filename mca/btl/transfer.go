@@ -104,7 +104,7 @@ func (p *Peer) offer(h Header, buf []byte, g Gatherer, done Completion) Ticket {
 	ticket := p.hold(buf, g, done)
 	p.SendTicket(h, ticket)
 	// Memory that the peer has mapped comes with a key, and is copied directly.
-	if (p.leads || g != nil) && len(buf) >= directMin && ticket.remote.Key == 0 && p.frames.head == nil {
+	if (p.leads || g != nil) && len(buf) >= directMin && (ticket.remote.Key == 0 || p.isOnePiece(len(buf))) && p.frames.head == nil {
 		t := p.transfer(ticket.id)
 		t.led = t.putPieces(Header{A: uint64(kindLead), B: ticket.id}, 0, len(buf))
 	}
@@ -187,6 +187,8 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 	var share share
 	var hints hint
 	switch mapped := p.resolve(ticket.remote.Address, n) != nil; {
+	case (mapped || exposed) && p.isOnePiece(n) && p.chooser.mode != copySingle:
+		share, hints = byRing, ringIsBest
 	case p.e.Yields() && p.chooser.mode == copyMeasured && !mapped && n <= p.limits.Lap/2:
 		share, hints = byRing, ringIsBest // The sender can write it all in one turn on a core.
 	case p.e.Yields() && (mapped || p.copier != nil && p.chooser.mode != copyRing):
@@ -222,6 +224,10 @@ func (t *transfer) acceptNearby(ticket Ticket) {
 		t.addTask(stepPull, 0, mine, ticket.remote)
 	}
 }
+
+// isOnePiece reports whether n bytes gain more by going with no offer, as they may while the
+// ring is best, than by lying in memory that both ranks map.
+func (p *Peer) isOnePiece(n int) bool { return n <= min(p.limits.Fragment, memoryPiece) }
 
 func (t *transfer) askForPieces(ticket Ticket, hints hint) {
 	if p := t.peer; p.latest == ticket.id && t.total == ticket.length {
