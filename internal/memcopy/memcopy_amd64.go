@@ -22,6 +22,9 @@ var (
 	mayPassCache = !stringsPay
 )
 
+// Quick reports whether a copy within a core's cache takes far less time than a crossing to another.
+func Quick() bool { return stringsPay }
+
 func copyLong(dst, src []byte) int {
 	// If the destination is a few bytes ahead of the source within their pages,
 	// AMD's processors suspect an overlap and move single bytes.

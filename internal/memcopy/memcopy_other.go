@@ -4,6 +4,9 @@ package memcopy
 
 const mayPassCache = false
 
+// Quick reports whether a copy within a core's cache takes far less time than a crossing to another.
+func Quick() bool { return false }
+
 // ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
 func ToHeld(dst, src []byte) { copy(dst, src) }
 

@@ -110,7 +110,7 @@ func (o *opener) query(ctx context.Context) (err error) {
 }
 
 // wireVersion changes with anything that ranks send each other.
-const wireVersion = 4
+const wireVersion = 5
 
 // meet finds out who shares this host, and that the ranks can work together.
 func (o *opener) meet(ctx context.Context) error {

@@ -44,6 +44,7 @@ type board struct {
 	lag      order.Lag
 	passed   bool // this rank wrote in the latest pass
 	company
+	pairLimits
 
 	goal    goal
 	reached func() bool // goal.reached, bound once

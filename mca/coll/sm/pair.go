@@ -11,6 +11,18 @@ import (
 // Between two cores, a cache line crosses in the time of a dozen function calls. So
 // the short calls of a pair take their one step here, in straight code.
 
+// pairLimits are the longest blocks that go in one step.
+type pairLimits struct{ mostTraded, mostPassed int }
+
+// limitsFor splits a block only if filling a cell takes long enough to be worth overlapping
+// with its crossing.
+func limitsFor(quickCopies bool) pairLimits {
+	if quickCopies {
+		return pairLimits{longCell - apart, longCell - apart}
+	}
+	return pairLimits{long - 1, shortPiece}
+}
+
 // fetch asks for the first lines of a post all at once, and for writing, since this
 // rank will post there next.
 func (b *board) fetch(at, n int) {
@@ -20,7 +32,7 @@ func (b *board) fetch(at, n int) {
 }
 
 // The longest posts that gain by holdBack.
-const mostTraded, mostPassed = 512, 4 << 10
+const heldTraded, heldPassed = 512, 4 << 10
 
 // holdBack takes the first look for a post that follows this rank's own.
 func (b *board) holdBack(posted goal) {
@@ -67,12 +79,12 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	b.position += d.weight
 	*mine, *theirs = cell{at: from}, cell{at, b.position}
 	if own != nil {
-		copy(ownInto, own)
+		memcopy.Copy(ownInto, own)
 	} else {
 		memcopy.Warm(into[:n])
 	}
 	posted := goal{wordAt(b.mem, from), stamp, 1}
-	if n <= mostTraded {
+	if n <= heldTraded {
 		b.flush()
 		b.holdBack(posted)
 	} else {
@@ -142,7 +154,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	d.put(me, cell{at: c.at})
 	coll.Copy(ownInto, own)
 	posted := goal{wordAt(b.mem, c.at), stamp, 1}
-	if b.passed && n <= mostPassed {
+	if b.passed && n <= heldPassed {
 		b.holdBack(posted)
 	}
 	b.passed = false

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/gomca/gomca/internal/datatype"
+	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/internal/simd"
 	"github.com/gomca/gomca/mca/coll"
 	"github.com/gomca/gomca/mca/msgbuf"
@@ -13,12 +14,13 @@ import (
 )
 
 // ballot is what the ranks vote on, each item by its maximum.
-type ballot [3]int32
+type ballot [4]int32
 
 const (
 	voteApart   = iota // 1 if some rank is not reached through memory
 	voteFailed         // one more than a rank that has no mapping
 	voteCrowded        // the most ranks on a core, if some rank shares its own
+	voteSlow           // 1 if some rank lacks quick copies
 )
 
 type maximum struct{}
@@ -56,6 +58,10 @@ func (s *stage) setUp(ctx context.Context) error {
 		vote[voteCrowded] = int32(g.Endpoint().PerCore())
 	}
 
+	if !memcopy.Quick() {
+		vote[voteSlow] = 1
+	}
+
 	var (
 		name    []byte
 		trouble error
@@ -90,6 +96,7 @@ func (s *stage) setUp(ctx context.Context) error {
 	}
 	s.races = map[class]*race{}
 	s.board = newBoard(g, s.segment.Bytes(), int(vote[voteCrowded]))
+	s.board.pairLimits = limitsFor(vote[voteSlow] == 0)
 	if g.Rank() == 0 {
 		return s.segment.Unlink()
 	}

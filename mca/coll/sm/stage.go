@@ -30,12 +30,12 @@ func (s *stage) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
 		return s.runWithoutBoard(ctx, g, call)
 	}
 	var err error
-	switch kind, n := call.Kind, max(len(call.Dst), len(call.Src)); {
+	switch kind := call.Kind; {
 	case s.started.underWay():
 		err = s.started.finish(ctx, b)
-	case b.ranks == 2 && kind.In(traded) && n < long:
+	case b.ranks == 2 && kind.In(traded) && tradedOf(call) <= min(b.mostTraded, untimed):
 		err = b.trade(ctx, call)
-	case b.ranks == 2 && kind.In(passed) && blockOf(call) <= shortPiece:
+	case b.ranks == 2 && kind.In(passed) && blockOf(call) <= min(b.mostPassed, untimed):
 		err = b.pass(ctx, call)
 	case kind.In(uneven):
 		return s.passDown(ctx, call)
@@ -57,6 +57,21 @@ const (
 	traded = 1<<coll.Barrier | 1<<coll.Allreduce | 1<<coll.Allgather | 1<<coll.Allgatherv | 1<<coll.Alltoall | 1<<coll.ReduceScatter
 	passed = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
 )
+
+// untimed is the longest block that a pair never copies directly.
+const untimed = 32<<10 - 1
+
+// tradedOf returns the length of the longer post of a pair.
+func tradedOf(call *coll.Call) int {
+	switch n := len(call.Src); call.Kind {
+	case coll.Allgatherv:
+		return max(n, len(call.Dst)-n)
+	case coll.Alltoall, coll.ReduceScatter:
+		return n / 2
+	default:
+		return n
+	}
+}
 
 // blockOf returns the length of what one rank passes to another.
 func blockOf(call *coll.Call) int {
@@ -157,7 +172,12 @@ func (b *board) takesShares(f *flow) bool {
 // runStaged passes the data through the circles.
 func (s *stage) runStaged(ctx context.Context, call *coll.Call, f *flow) error {
 	b := s.board
-	if b.takesShares(f) {
+	switch {
+	case b.ranks == 2 && call.Kind.In(traded) && f.longest <= b.mostTraded:
+		return b.trade(ctx, call)
+	case b.ranks == 2 && call.Kind.In(passed) && f.longest <= b.mostPassed:
+		return b.pass(ctx, call)
+	case b.takesShares(f):
 		return s.reduceByShares(ctx, call, f)
 	}
 	if f.shunLanes(b); !f.fits(b) {
