@@ -138,7 +138,7 @@ func (f *flow) piece(b *board) (size, lanes int) {
 	switch {
 	case b.crowded:
 	case f.writer == everyone: // Nobody is idle during the first.
-		size = min(size, longPiece)
+		size = min(size, max(longPiece, b.mostTraded))
 	default:
 		size = min(size, longPiece, max(shortPiece, f.longest/3))
 	}

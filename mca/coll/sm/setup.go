@@ -96,7 +96,9 @@ func (s *stage) setUp(ctx context.Context) error {
 	}
 	s.races = map[class]*race{}
 	s.board = newBoard(g, s.segment.Bytes(), int(vote[voteCrowded]))
-	s.board.pairLimits = limitsFor(vote[voteSlow] == 0)
+	if g.Size() == 2 {
+		s.board.pairLimits = limitsFor(vote[voteSlow] == 0)
+	}
 	if g.Rank() == 0 {
 		return s.segment.Unlink()
 	}
