@@ -81,16 +81,22 @@ func gather(ctx context.Context, g *Group, call *Call) error {
 	return g.Wait(ctx)
 }
 
-// window is how many ranks one exchanges blocks with at a time.
-const window = 32
+// A rank exchanges blocks with at most window others at a time, and stops adding more at
+// windowBytes. Beyond that they would only wait in the sockets, and leave the caches.
+const (
+	window      = 32
+	windowBytes = 256 << 10
+)
 
 // exchangeAll starts with the nearest ranks, so that not all turn to the same one.
 func exchangeAll(ctx context.Context, g *Group, dst, src func(rank int) []byte) error {
-	for i := 1; i < g.size; i++ {
+	for i, bytes := 1, 0; i < g.size; i++ {
 		to, from := (g.rank+i)%g.size, (g.rank+g.size-i)%g.size
+		out := src(to)
 		g.Recv(dst(from), from)
-		g.Send(src(to), to)
-		if i%window == 0 {
+		g.Send(out, to)
+		if bytes += len(out); i < g.size-1 && (i%window == 0 || bytes >= windowBytes) {
+			bytes = 0
 			if err := g.Wait(ctx); err != nil {
 				return err
 			}
