@@ -107,6 +107,7 @@ func describeHost(ctx context.Context, w *workshop) (string, error) {
 		argv    []string
 	}{
 		{`Model name:\s*(.*)`, []string{"env", "LC_ALL=C", "lscpu"}},
+		{`CPU family:\s*(.*)`, []string{"env", "LC_ALL=C", "lscpu"}},
 		{`(\d+\.\d+)`, []string{"uname", "-r"}},
 		{`(\d+\.\d+\.\d+)`, []string{w.libraries[openMPI].launcher, "--version"}},
 		{`Version:\s*(\S+)`, []string{w.libraries[mpich].launcher, "--version"}},
@@ -118,8 +119,8 @@ func describeHost(ctx context.Context, w *workshop) (string, error) {
 		match := append(regexp.MustCompile(q.pattern).FindStringSubmatch(out), "", "(unknown)")
 		facts = append(facts, match[1])
 	}
-	return fmt.Sprintf("Measured on %d CPUs (%s), with Linux %s, Go %s, Open MPI %s and MPICH %s.", runtime.NumCPU(),
-		facts[0], facts[1], strings.TrimPrefix(runtime.Version(), "go"), facts[2], facts[3]), nil
+	return fmt.Sprintf("Measured on %d CPUs (%s, family %s), with Linux %s, Go %s, Open MPI %s and MPICH %s.", runtime.NumCPU(),
+		facts[0], facts[1], facts[2], strings.TrimPrefix(runtime.Version(), "go"), facts[3], facts[4]), nil
 }
 
 func describeCliff(pair [2]row) string {

@@ -40,6 +40,8 @@ func sections() []section {
 	}
 	crowdedOthers := crowd
 	crowdedOthers.ops = []string{"pingpong", "halo", "test", "bcast", "scatter", "scan", "alltoall", "alltoallv", "iallreduce", "dup", "fence"}
+	crowdedSums := crowd
+	crowdedSums.ops, crowdedSums.sizes = []string{"allreduce", "reduce"}, []trial.Size{300000, 1 << 20}
 	throng := crowd
 	throng.ops = []string{"barrier", "ring", "bcast", "reduce", "allreduce", "scan", "gather", "scatter", "allgather", "alltoall", "dup"}
 	wired := throng
@@ -79,6 +81,11 @@ func sections() []section {
 			buffers: []trial.Buffers{trial.Unaligned, trial.Rewrite, trial.Cold},
 		},
 		{
+			name: "sums", title: "Long sums of rewritten vectors", contenders: onSM,
+			ops: []string{"allreduce", "reduce", "reducescatter"}, sizes: []trial.Size{300000, 5000000},
+			buffers: []trial.Buffers{trial.Rewrite},
+		},
+		{
 			name: "unbound", title: "Two ranks with no binding", contenders: onSM, bind: "none",
 			ops: []string{"pingpong", "stream", "allreduce"}, sizes: fewSizes,
 		},
@@ -113,6 +120,7 @@ func sections() []section {
 		crowd.with("ranks8", "8 ranks", "2x; ring 1x", 8, false),
 		crowdedOthers.with("ranks8-others", "8 ranks: other calls", "", 8, false),
 		crowd.with("ranks32", "32 ranks", "2x; ring 1x", 32, false),
+		crowdedSums.with("ranks32-sums", "32 ranks: long sums", "2x", 32, false),
 		throng.with("ranks80", "80 ranks", "", 80, false),
 		wired.with("tcp16", "tcp: 16 ranks", "", 16, false),
 		crowd.with("busy8", "8 ranks beside busy processes", "no collapse", 8, true),
