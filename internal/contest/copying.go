@@ -2,6 +2,7 @@ package contest
 
 import (
 	"math"
+	"math/bits"
 	"time"
 )
 
@@ -17,6 +18,18 @@ const (
 	// mostOwed bounds a debt, as a multiple of what the other way costs.
 	mostOwed = 2
 )
+
+// Classes bounds [Class].
+const Classes = 66
+
+// Class returns the same number for lengths that are timed together: those which share a power of
+// two, and lie on one side of [Long].
+func Class(n int) int {
+	if n >= Long {
+		return bits.Len(uint(n)) + 1
+	}
+	return bits.Len(uint(n))
+}
 
 // Copying is a [Contest] between two ways to copy, one of which goes straight between the
 // buffers of two cores. A line that one has read is slow for the other to write again, and

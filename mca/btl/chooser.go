@@ -1,7 +1,6 @@
 package btl
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/gomca/gomca/internal/contest"
@@ -58,8 +57,8 @@ var rivals = [sharings][2]rival{
 // on the distance between the two cores, and that can change while a job runs.
 type chooser struct {
 	mode    string
-	lap     int                 // bytes that pass before the ring comes round to lines in the cache
-	races   [sharings]*[64]race // for the sizes that share a power of two
+	lap     int // bytes that pass before the ring comes round to lines in the cache
+	races   [sharings]*[contest.Classes]race
 	lastEnd time.Duration
 }
 
@@ -111,9 +110,9 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 		return rivals[s][1].share
 	}
 	if c.races[s] == nil {
-		c.races[s] = new([64]race)
+		c.races[s] = new([contest.Classes]race)
 	}
-	b.race = &c.races[s][bits.Len(uint(n))]
+	b.race = &c.races[s][contest.Class(n)]
 	now := contest.Now()
 	long := n >= contest.Long
 	if long {
@@ -132,7 +131,7 @@ func (b *bet) place(c *chooser, s sharing, n int) share {
 // doubt makes trials due, as after a move to huge pages.
 func (c *chooser) doubt() {
 	if races := c.races[noneShared]; races != nil {
-		for i := bits.Len(hugepage.Shortest); i < len(races); i++ {
+		for i := contest.Class(hugepage.Shortest); i < len(races); i++ {
 			races[i].Doubt()
 		}
 	}

@@ -69,7 +69,7 @@ func (e *Endpoint) drive(ctx context.Context, ev *Event, patient bool) outcome {
 				break
 			}
 		}
-		if polls%glanceEvery == 0 && (e.closed || ctx.Err() != nil) {
+		if (polls%glanceEvery == 0 || e.Yields()) && (e.closed || ctx.Err() != nil) {
 			break
 		}
 		if events == 0 && (polls%glanceEvery == 0 || e.pace.idler != idleSpin) && !e.rest(&idle) {

@@ -2,7 +2,6 @@ package sm
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -85,7 +84,7 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, othe
 	if other == byMessages && s.board.ranks == 2 && f.longest >= pairByMessages {
 		return s.passDown(ctx, call)
 	}
-	key := class{call.Kind, uint8(bits.Len(uint(f.longest)))}
+	key := class{call.Kind, uint8(contest.Class(f.longest))}
 	r := s.races[key]
 	if r == nil {
 		r = new(race)

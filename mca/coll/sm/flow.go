@@ -30,7 +30,8 @@ type flow struct {
 	folds, gathers bool
 	subtrees       bool // it is a scan whose posts are totals
 	dst            []byte
-	skip           int // how much of whole comes before the part that is reduced into dst
+	inTurns        bool // dst is for a part of whole, and steps with none of that are not read
+	skip           int  // where that part starts
 	into           coll.Blocks
 
 	// refilled says that the next piece to post is in its room already.
@@ -110,14 +111,15 @@ func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Bl
 // fewCores is how many can be kept busy by ranks that reduce one after another.
 const fewCores = 4
 
-// shunLanes is for a reduction whose lanes would be narrow, and cost a few cache misses for each
+// shunLanes changes a reduction whose lanes would be narrow, and cost a few cache misses for each
 // pair of ranks in each step. With few cores the ranks rather post the vector as it lies, and
-// reduce their blocks as these come by.
+// reduce their blocks as these come by. A pair cannot, since a rank takes over the cells that it has read.
 func (f *flow) shunLanes(b *board) {
-	if size, _ := f.piece(b); f.folds && f.lanes && size < min(f.longest, shortPiece) && b.ranks <= fewCores*b.perCore {
+	size, _ := f.piece(b)
+	if f.folds && f.lanes && size < min(f.longest, shortPiece) && b.ranks > 2 && b.ranks <= fewCores*b.perCore {
 		dst, skip := f.dst, f.src.Offset(b.me)
 		f.reduce(f.call, true, b.ranks)
-		f.writer, f.dst, f.skip = everyone, dst, skip
+		f.writer, f.dst, f.inTurns, f.skip = everyone, dst, true, skip
 	}
 }
 
@@ -266,7 +268,7 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 func (f *flow) fold(ctx context.Context, b *board, s *step, at, size int) error {
 	before := max(f.skip-at, 0)
 	dst := coll.Piece(f.dst, at+before-f.skip, max(size-before, 0))
-	if len(dst) == 0 && len(f.dst) > 0 {
+	if len(dst) == 0 && f.inTurns {
 		return nil
 	}
 	if err := b.awaitRange(ctx, s, 0, f.hi); err != nil {

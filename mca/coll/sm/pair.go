@@ -9,7 +9,7 @@ import (
 )
 
 // Between two cores, a cache line crosses in the time of a dozen function calls. So
-// the short calls of a pair take their one step here, in straight code.
+// the calls of a pair that fit one step take it here, in straight code.
 
 // pairLimits are the longest blocks that go in one step.
 type pairLimits struct{ mostTraded, mostPassed int }
@@ -42,7 +42,7 @@ func (b *board) holdBack(posted goal) {
 	}
 }
 
-// trade runs a short call in which both ranks post. A rank copies its own block
+// trade runs such a call in which both ranks post. A rank copies its own block
 // while its post travels.
 func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	out, own, into, ownInto := call.Src, []byte(nil), call.Dst, []byte(nil)
@@ -79,7 +79,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	b.position += d.weight
 	*mine, *theirs = cell{at: from}, cell{at, b.position}
 	if own != nil {
-		memcopy.Copy(ownInto, own)
+		coll.Copy(ownInto, own)
 	} else {
 		memcopy.Warm(into[:n])
 	}
@@ -111,7 +111,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	return nil
 }
 
-// pass runs a short call in which one rank posts.
+// pass runs such a call in which one rank posts.
 func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	me, writer := b.me, writerOf(b, call)
 	data, own, into, ownInto := call.Src, []byte(nil), call.Dst, call.Dst

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gomca/gomca/internal/memcopy"
+	"github.com/gomca/gomca/internal/testenv/mcarun"
 	"github.com/gomca/gomca/mca/coll/colltest"
 	"github.com/gomca/gomca/mpi"
 	"github.com/gomca/gomca/mpi/mpitest"
@@ -36,5 +40,19 @@ func TestDirectWithoutSystemCalls(t *testing.T) {
 			}
 			return nil
 		}, mpi.Set("coll_sm_long_copy", "direct"), mpi.Set("btl_sm_single_copy_mechanism", "none"))
+	}
+}
+
+// Ranks in one process count as crowded, and then wait for each other in every step.
+func TestAPairOfProcessesWithUnevenBlocks(t *testing.T) {
+	program := mcarun.Build(t, "mca/coll/sm/testdata/lopsided")
+	for _, processor := range []string{"", "cpu.avx512f=off"} {
+		if processor != "" && !memcopy.Quick() {
+			break
+		}
+		t.Setenv("GODEBUG", processor)
+		for _, way := range []string{"measured", "ring", "direct"} {
+			assert.Empty(t, program.With("coll_sm_long_copy", way).Run(t, 2), "%s %s", way, processor)
+		}
 	}
 }

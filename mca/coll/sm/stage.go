@@ -58,7 +58,7 @@ const (
 	passed = 1<<coll.Bcast | 1<<coll.Reduce | 1<<coll.Scan | 1<<coll.Exscan | 1<<coll.Gather | 1<<coll.Scatter
 )
 
-// untimed is the longest block that a pair never copies directly.
+// untimed is the longest block for which one step of a pair need not be timed against a direct copy.
 const untimed = 32<<10 - 1
 
 // tradedOf returns the length of the longer post of a pair.
