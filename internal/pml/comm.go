@@ -123,11 +123,13 @@ func (c *Comm) Free() error {
 	return err
 }
 
-// Shut is Free with the given error for later calls.
+// Shut is Free with the given error for later calls, and for a task that is deferred.
 func (c *Comm) Shut(err error) {
 	c.e.ep.Lock()
 	defer c.e.ep.Unlock()
-	c.retire(err)
+	if c.retire(err); c.deferred != nil {
+		c.deferred.withdraw(err)
+	}
 }
 
 // Withdraw ends the requests that are unmatched. It looks at those of all communicators.
