@@ -56,6 +56,15 @@ func ToHeld(dst, src []byte) {
 	}
 }
 
+// OneOfMany is [Copy] for a caller that goes straight on to the next. Dst is no shorter than src.
+func OneOfMany(dst, src []byte) {
+	if n := len(src); n >= leastWritten && n <= page && stringsPay {
+		moveWide(&dst[:n][0], &src[0], n) // The next one's loads need not wait for it.
+	} else {
+		Copy(dst, src)
+	}
+}
+
 // copyPastCache takes at least a line. A single store through the cache would cost
 // as much as a page past it, so it uses the padding of dst if there is enough.
 func copyPastCache(dst, src []byte) {

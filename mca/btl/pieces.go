@@ -1,5 +1,7 @@
 package btl
 
+import "github.com/gomca/gomca/internal/memcopy"
+
 // Gatherer makes the bytes of a message as they are needed, with the endpoint locked.
 type Gatherer interface {
 	// Gather fills dst with those from an offset on.
@@ -61,6 +63,7 @@ func (t *transfer) put(h Header, at, end int, more bool) bool {
 const (
 	leastPiece = 6 << 10
 	// memoryPiece is long enough for far cores, and short enough for near ones to overlap.
+	// With quick copies there is little to overlap.
 	memoryPiece = 22 << 10
 )
 
@@ -69,7 +72,7 @@ const (
 // has just read.
 func (p *Peer) pieceOf(n int) int {
 	most := p.limits.Fragment
-	if p.limits.Memory {
+	if p.limits.Memory && !memcopy.Quick() {
 		most = min(most, max(memoryPiece, n/8))
 	}
 	pieces := max((n+most-1)/most, min(n/leastPiece, 2), 1)

@@ -207,7 +207,11 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		*(*[8]byte)(dst) = [8]byte(body)
 		wake = in.Due() && in.Tell()
 	} else {
-		memcopy.Copy(dst, body)
+		if last {
+			memcopy.Copy(dst, body)
+		} else {
+			memcopy.OneOfMany(dst, body)
+		}
 		wake = in.Release()
 	}
 	if wake {
