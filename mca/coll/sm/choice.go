@@ -104,13 +104,16 @@ func (s *stage) runEitherWay(ctx context.Context, call *coll.Call, f *flow, othe
 	return err
 }
 
-// choose is the first rank's part. It returns the contest, and the weight of the call's time.
+// choose is the first rank's part. It returns the contest, if any, and the weight of the call's time.
 func (r *race) choose(b *board, call *coll.Call, f *flow, other way) (judge *contest.Copying, weight float64) {
 	judge, ways := &r.contests[0], [2]way{byRing, other}
 	if b.expose(call, f) {
 		if judge, ways = &r.contests[1], [2]way{other, byRing}; call.Kind == coll.Bcast {
 			ways[1] = directly
 		}
+	} else if f.folds && b.takesTurns() { // System calls for each pair of ranks are not worth a trial.
+		r.way, r.hold, r.judge = byRing, longestHold, nil
+		return nil, 0
 	}
 	reads := other == directly && f.folds
 	if r.judge, r.bytes = nil, f.longest*b.ranks/2; reads && f.longest >= contest.Long {

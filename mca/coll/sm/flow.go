@@ -111,12 +111,16 @@ func (f *flow) scatterReduced(b *board, call *coll.Call, dst []byte, src coll.Bl
 // fewCores is how many can be kept busy by ranks that reduce one after another.
 const fewCores = 4
 
-// shunLanes changes a reduction whose lanes would be narrow, and cost a few cache misses for each
-// pair of ranks in each step. With few cores the ranks rather post the vector as it lies, and
-// reduce their blocks as these come by. A pair cannot, since a rank takes over the cells that it has read.
+// takesTurns reports whether the lanes of a long reduction would be narrow, and cost a few cache
+// misses for each pair of ranks in each step, on a host with few cores. A pair's never are.
+func (b *board) takesTurns() bool {
+	return b.longestStep()/(b.ranks-1) < shortPiece && b.ranks <= fewCores*b.perCore
+}
+
+// shunLanes changes such a reduction: the ranks post the vector as it lies, and reduce their
+// blocks as these come by.
 func (f *flow) shunLanes(b *board) {
-	size, _ := f.piece(b)
-	if f.folds && f.lanes && size < min(f.longest, shortPiece) && b.ranks > 2 && b.ranks <= fewCores*b.perCore {
+	if size, _ := f.piece(b); f.folds && f.lanes && size < f.longest && b.takesTurns() {
 		dst, skip := f.dst, f.src.Offset(b.me)
 		f.reduce(f.call, true, b.ranks)
 		f.writer, f.dst, f.inTurns, f.skip = everyone, dst, true, skip
