@@ -161,7 +161,8 @@ func (s *stage) runTimed(ctx context.Context, r *race, call *coll.Call, f *flow,
 }
 
 func (s *stage) runBy(ctx context.Context, w way, call *coll.Call, f *flow) error {
-	if f.longest >= hugepage.Shortest && w != byMessages { // Messages count for themselves.
+	// Messages count for themselves, and a reduction in turns has no use for huge pages.
+	if f.longest >= hugepage.Shortest && (w == directly || w == byRing && (!f.folds || !s.board.takesTurns())) {
 		s.board.noteUse(call)
 	}
 	switch w {
