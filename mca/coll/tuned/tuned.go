@@ -47,6 +47,8 @@ const pairVector = 1 << 20
 const (
 	treeRanks  = 4
 	bruckRanks = 8
+	// A root deals with fewer short blocks by itself sooner than they climb a tree.
+	relayRanks = 33
 )
 
 func (m *module) Run(ctx context.Context, g *coll.Group, call *coll.Call) error {
@@ -73,11 +75,11 @@ func (m *module) Run(ctx context.Context, g *coll.Group, call *coll.Call) error 
 			return m.allreduceAndKeep(ctx, g, call)
 		}
 	case coll.Gather:
-		if n >= treeRanks && len(call.Src) < m.longBlock {
+		if n >= relayRanks && len(call.Src) < m.longBlock {
 			return gatherTree(ctx, g, call)
 		}
 	case coll.Scatter:
-		if n >= treeRanks && len(call.Dst) < m.longBlock {
+		if n >= relayRanks && len(call.Dst) < m.longBlock {
 			return scatterTree(ctx, g, call)
 		}
 	case coll.Allgather, coll.Allgatherv:

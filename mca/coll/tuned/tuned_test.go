@@ -1,10 +1,12 @@
 package tuned_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/gomca/gomca/mca/coll/colltest"
 	"github.com/gomca/gomca/mpi"
+	"github.com/gomca/gomca/mpi/mpitest"
 )
 
 func TestConformance(t *testing.T) { colltest.Run(t, "tuned") }
@@ -13,4 +15,16 @@ func TestConformance(t *testing.T) { colltest.Run(t, "tuned") }
 func TestLongWaysOverTCP(t *testing.T) {
 	colltest.Results(t, mpi.Set("coll", "tuned"), mpi.Set("btl", "tcp,self"),
 		mpi.Set("coll_tuned_long_vector", "0"), mpi.Set("coll_tuned_long_block", "0"))
+}
+
+// With so many ranks, short blocks are gathered and scattered through a tree.
+func TestManyRanks(t *testing.T) {
+	mpitest.Run(t, 37, func(ctx context.Context, c *mpi.Comm) error {
+		for seed := range uint64(3) {
+			if err := colltest.Check(ctx, c, seed, 2); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, mpi.Set("coll", "tuned"), mpi.Set("coll_tuned_long_block", "4k"))
 }
