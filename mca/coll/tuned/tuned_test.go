@@ -19,8 +19,12 @@ func TestLongWaysOverTCP(t *testing.T) {
 
 // With so many ranks, short blocks are gathered and scattered through a tree.
 func TestManyRanks(t *testing.T) {
+	seeds := uint64(3)
+	if testing.Short() {
+		seeds = 1
+	}
 	mpitest.Run(t, 37, func(ctx context.Context, c *mpi.Comm) error {
-		for seed := range uint64(3) {
+		for seed := range seeds {
 			if err := colltest.Check(ctx, c, seed, 2); err != nil {
 				return err
 			}
