@@ -20,6 +20,18 @@ func eventually(ctx context.Context, t *testing.T) context.Context {
 	return ctx
 }
 
+// withLosableWindow runs two ranks that may leave at any time, with a window of one element each.
+func withLosableWindow(t *testing.T, f func(context.Context, *mpi.Comm, *mpi.Window[int]) error, opts ...mpi.Option) {
+	t.Helper()
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		defer c.Leave()
+		w, err := mpi.NewWindow[int](ctx, c, 1)
+		require.NoError(t, err)
+		defer w.Close()
+		return f(ctx, c, w)
+	}, opts...)
+}
+
 func TestImpatientCallsLearnOfALoss(t *testing.T) {
 	for name, call := range map[string]func(context.Context, *mpi.Comm, *mpi.Window[int]) error{
 		"Recv": func(ctx context.Context, c *mpi.Comm, _ *mpi.Window[int]) error {
@@ -39,11 +51,7 @@ func TestImpatientCallsLearnOfALoss(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
-				defer c.Leave()
-				w, err := mpi.NewWindow[int](ctx, c, 1)
-				require.NoError(t, err)
-				defer w.Close()
+			withLosableWindow(t, func(ctx context.Context, c *mpi.Comm, w *mpi.Window[int]) (err error) {
 				if c.Rank() == 1 {
 					awaitCue(ctx, t, c)
 					return nil

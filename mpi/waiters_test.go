@@ -181,11 +181,7 @@ func TestClosingAWindowEndsAllItsWaitersAndNoOthers(t *testing.T) {
 }
 
 func TestALossEndsEveryLockerAndOneListener(t *testing.T) {
-	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
-		defer c.Leave()
-		w, err := mpi.NewWindow[int](ctx, c, 1)
-		require.NoError(t, err)
-		defer w.Close()
+	withLosableWindow(t, func(ctx context.Context, c *mpi.Comm, w *mpi.Window[int]) (err error) {
 		if c.Rank() == 1 {
 			require.NoError(t, w.Lock(ctx, 0))
 			require.NoError(t, w.Lock(ctx, 1))

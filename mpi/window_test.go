@@ -391,11 +391,7 @@ func TestWindowBeyondFourGibibytes(t *testing.T) {
 // A flush cannot know which goroutine's access was lost.
 func TestWindowTellsEveryFlushOfALostAccess(t *testing.T) {
 	ready, left := make(chan struct{}), make(chan struct{})
-	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
-		defer c.Leave()
-		w, err := mpi.NewWindow[int](ctx, c, 1)
-		require.NoError(t, err)
-		defer w.Close()
+	withLosableWindow(t, func(ctx context.Context, c *mpi.Comm, w *mpi.Window[int]) (err error) {
 		if c.Rank() == 1 {
 			<-ready
 			c.Leave()
