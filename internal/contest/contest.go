@@ -71,6 +71,8 @@ func (c *Contest) Pick(now time.Duration) Way {
 	return c.best
 }
 
+func (c *Contest) total(w Way) float64 { return c.cost[w] + c.debt[w] }
+
 func (c *Contest) trialDue(now time.Duration) bool {
 	best, other := c.cost[c.best], c.cost[1-c.best]
 	if other == 0 {
@@ -79,7 +81,7 @@ func (c *Contest) trialDue(now time.Duration) bool {
 	if c.trials == 1 && c.best == 1 { // Way 0 lost, but it had found everything cold.
 		return c.since >= 2*trialRuns
 	}
-	best, other = best+c.debt[c.best], other+c.debt[1-c.best]
+	best, other = c.total(c.best), c.total(1-c.best)
 	// The best way has got slower than the other was, or it is time to look.
 	return margin*other < best && c.since >= trialRuns ||
 		c.since >= trialGap/2 && now >= c.stale ||
@@ -103,10 +105,10 @@ func (c *Contest) Note(w Way, cost float64) {
 	if c.toTry+c.trying <= trialRuns && (c.trial == 0 || cost < c.trial) {
 		c.trial = cost
 	}
-	c.waste += min(max(cost+c.debt[w]-c.cost[c.best]-c.debt[c.best], 0), 2*c.cost[c.best])
+	c.waste += min(max(cost+c.debt[w]-c.total(c.best), 0), 2*c.cost[c.best])
 	if c.trying--; c.trying == 0 && c.toTry == 0 {
 		c.cost[w] = min(c.trial, 8*c.cost[c.best])
-		if margin*(c.cost[w]+c.debt[w]) < c.cost[c.best]+c.debt[c.best] {
+		if margin*c.total(w) < c.total(c.best) {
 			c.best, c.waste = w, 0
 		}
 	}

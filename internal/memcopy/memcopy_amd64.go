@@ -16,11 +16,10 @@ const (
 	twoStreams = 2 << 20
 )
 
-var (
-	// stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
-	stringsPay   = cpu.X86.HasERMS && cpu.X86.HasAVX512F
-	mayPassCache = !stringsPay
-)
+// stringsPay leaves out AMD's processors up to Zen 3, where vectors are faster.
+var stringsPay = cpu.X86.HasERMS && cpu.X86.HasAVX512F
+
+func mayPassCache() bool { return !stringsPay }
 
 // Quick reports whether a copy within a core's cache takes far less time than a crossing to another.
 func Quick() bool { return stringsPay }

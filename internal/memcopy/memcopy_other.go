@@ -2,7 +2,7 @@
 
 package memcopy
 
-const mayPassCache = false
+func mayPassCache() bool { return false }
 
 // Quick reports whether a copy within a core's cache takes far less time than a crossing to another.
 func Quick() bool { return false }

@@ -7,8 +7,8 @@ func onEachProcessor(t *testing.T, test func(*testing.T)) {
 	t.Helper()
 	if stringsPay {
 		t.Run("strings", test)
-		stringsPay, mayPassCache = false, true
-		defer func() { stringsPay, mayPassCache = true, false }()
+		stringsPay = false
+		defer func() { stringsPay = true }()
 	}
 	t.Run("vectors", test)
 }

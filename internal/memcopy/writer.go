@@ -48,7 +48,7 @@ type Writer struct {
 // overtake it.
 func (w *Writer) Copy(dst, src []byte) {
 	switch {
-	case len(src) >= long && mayPassCache:
+	case len(src) >= long && mayPassCache():
 		w.copyInStints(dst, src)
 	case len(src) >= leastWritten:
 		copyLong(dst, src)
@@ -60,7 +60,7 @@ func (w *Writer) Copy(dst, src []byte) {
 // Forgo reports whether n bytes had better be copied to lines that this core holds, if the
 // caller has such, than by the Writer. That is so unless they would pass the cache, or be timed.
 func (w *Writer) Forgo(n int) bool {
-	if n <= alwaysCached || !mayPassCache {
+	if n <= alwaysCached || !mayPassCache() {
 		return true
 	}
 	size := &w.sizes[classOf(n)]

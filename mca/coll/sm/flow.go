@@ -120,7 +120,10 @@ func (b *board) takesTurns() bool {
 // shunLanes changes such a reduction: the ranks post the vector as it lies, and reduce their
 // blocks as these come by.
 func (f *flow) shunLanes(b *board) {
-	if size, _ := f.piece(b); f.folds && f.lanes && size < f.longest && b.takesTurns() {
+	if !f.folds || !f.lanes || !b.takesTurns() {
+		return
+	}
+	if size, _ := f.piece(b); size < f.longest {
 		dst, skip := f.dst, f.src.Offset(b.me)
 		f.reduce(f.call, true, b.ranks)
 		f.writer, f.dst, f.inTurns, f.skip = everyone, dst, true, skip
@@ -239,21 +242,30 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 	if b.ranks == 2 && f.gathers && f.hi > 0 {
 		return f.drainPair(ctx, b, s, at, size)
 	}
-	if f.subtrees {
-		return f.drainSubtrees(ctx, b, s, at, size)
-	}
 	if b.crowded && f.mutual {
 		if err := b.awaitCrowd(ctx, s); err != nil {
 			return err
 		}
 	}
-	dst := coll.Piece(f.dst, at, size)
-	if f.folds && f.hi > 0 {
-		if err := f.fold(ctx, b, s, at, size); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case f.hi == 0:
+	case f.subtrees:
+		err = f.foldSubtrees(ctx, b, s, at, size)
+	case f.folds:
+		err = f.fold(ctx, b, s, at, size)
+	default:
+		err = f.copyPosts(ctx, b, s, at, size)
 	}
-	for i := f.lo; i < f.hi && !f.folds; i++ {
+	if err == nil {
+		b.finish(s)
+	}
+	return err
+}
+
+func (f *flow) copyPosts(ctx context.Context, b *board, s *step, at, size int) error {
+	dst := coll.Piece(f.dst, at, size)
+	for i := f.lo; i < f.hi; i++ {
 		rank := i
 		if f.gathers { // Its own block comes first, which gives the others time.
 			rank = (b.me + i) % b.ranks
@@ -264,7 +276,6 @@ func (f *flow) drain(ctx context.Context, b *board, s *step, at, size int) error
 		}
 		coll.Copy(dst, f.from(b, s, rank, at, size, len(dst)))
 	}
-	b.finish(s)
 	return nil
 }
 

@@ -19,21 +19,15 @@ func (f *flow) fillSubtree(ctx context.Context, b *board, s *step, at, size int)
 	return f.prepend(ctx, b, s, b.room(s, b.me), coll.Piece(f.whole, at, size), subtreeOf(b.me), b.me)
 }
 
-func (f *flow) drainSubtrees(ctx context.Context, b *board, s *step, at, size int) (err error) {
+func (f *flow) foldSubtrees(ctx context.Context, b *board, s *step, at, size int) error {
 	dst, last := coll.Piece(f.dst, at, size), f.hi-1
-	switch {
-	case f.hi == 0:
-	case last == b.me && !f.posts:
-		err = f.prepend(ctx, b, s, dst, coll.Piece(f.whole, at, size), 0, last)
-	default:
-		if err = b.awaitRange(ctx, s, last, f.hi); err == nil {
-			err = f.prepend(ctx, b, s, dst, b.room(s, last)[:len(dst)], 0, subtreeOf(last))
-		}
+	if last == b.me && !f.posts {
+		return f.prepend(ctx, b, s, dst, coll.Piece(f.whole, at, size), 0, last)
 	}
-	if err == nil {
-		b.finish(s)
+	if err := b.awaitRange(ctx, s, last, f.hi); err != nil {
+		return err
 	}
-	return err
+	return f.prepend(ctx, b, s, dst, b.room(s, last)[:len(dst)], 0, subtreeOf(last))
 }
 
 // prepend combines the subtrees from rank lo up to hi with value, nearest first, into dst.
