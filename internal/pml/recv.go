@@ -20,7 +20,11 @@ func (c *Comm) Recv(ctx context.Context, op *Op) (Status, error) {
 	// If nothing else could match first, it comes straight from the link, with no request.
 	if k := keyOf(c.id, op.Rank, op.Tag); c.plain(op) && e.calm() && !e.waiting.holds(k) && !e.posted.wants(k) {
 		m := &c.members[op.Rank]
-		if n := m.Expect(eagerHeader(k, op.Type, op.Signature), op.Data, true); n >= 0 {
+		n := m.Expect(eagerHeader(k, op.Type, op.Signature), op.Data, true)
+		if n < 0 {
+			n = m.ExpectLater(eagerHeader(k, op.Type, op.Signature), op.Data, true)
+		}
+		if n >= 0 {
 			m.Release(n)
 			e.ep.Unlock()
 			return Status{op.Rank, op.Tag, op.Type.Count(n)}, nil
@@ -74,7 +78,9 @@ func (e *Engine) express(goal *request) {
 		}
 		n := r.from.Expect(eagerHeader(r.node.key, r.typ, r.signature), r.data, q.head+1 == len(q.line))
 		if n < 0 {
-			return
+			if n = r.from.ExpectLater(eagerHeader(r.node.key, r.typ, r.signature), r.data, q.head+1 == len(q.line)); n < 0 {
+				return
+			}
 		}
 		q.advance()
 		if r.data, r.state = r.data[:n], filled; r.pins > 0 || r.rare {

@@ -17,6 +17,8 @@ const (
 	stepAsideEvery = 4
 	// expectPolls take about a microsecond.
 	expectPolls = 40
+	// expectTurns are enough for most answers on a crowded host.
+	expectTurns = 3
 	// politeAfter is when a rank that should have a core to itself starts to
 	// yield anyway: its peer, or another thread of its own, may wait for that core.
 	politeAfter = 20 * time.Microsecond
@@ -132,7 +134,12 @@ func (e *Endpoint) Yield(poll bool) bool {
 	if poll {
 		e.Poll()
 	}
-	return e.pace.yieldUntimed() || e.pace.yield(contest.Now())
+	return e.pace.giveWay()
+}
+
+// passTurn yields, unless a poll finds work or another goroutine has any.
+func (e *Endpoint) passTurn() bool {
+	return e.woken == 0 && e.wanted.Load() == 0 && e.sweep() == 0 && e.pace.giveWay()
 }
 
 // Glance is [Endpoint.Poll] for a caller that may do so in a loop. If that finds nothing to
@@ -143,8 +150,8 @@ func (e *Endpoint) Glance() {
 	case events > 0:
 	case e.pace.idler == idleGosched:
 		e.letIn()
-	case e.pace.idler == idleYield && !e.pace.yieldUntimed():
-		e.pace.yield(contest.Now())
+	case e.pace.idler == idleYield:
+		e.pace.giveWay()
 	}
 }
 

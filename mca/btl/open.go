@@ -205,14 +205,16 @@ func (o *opener) start(context.Context) (err error) {
 		if p.express, _ = p.link.(Express); p.express == nil {
 			p.express = &plainLink{Link: p.link, e: e}
 		}
+		p.peeker, _ = p.link.(Peeker)
 		if p.out = p.express; !e.Crowded() && e.pace.spin > 0 {
 			p.polls = expectPolls
+		} else if e.Yields() && e.pace.spin > 0 && p.limits.Memory && p.peeker != nil {
+			p.turns = expectTurns
 		}
 		p.owed = -e.pace.creditBatch
 		p.borrower, _ = p.link.(Borrower)
 		p.copier, _ = p.link.(Copier)
 		p.leaver, _ = p.link.(Leaver)
-		p.peeker, _ = p.link.(Peeker)
 		if rdma, ok := p.port.Module.(RDMA); ok && rdma.Features()&CanPutGet != 0 {
 			p.rdma = rdma
 		}

@@ -77,6 +77,9 @@ func (p *pace) yieldUntimed() bool {
 	return true
 }
 
+// giveWay is yield for a caller that has not looked at the clock.
+func (p *pace) giveWay() bool { return p.yieldUntimed() || p.yield(contest.Now()) }
+
 func schedYield() { _, _, _ = syscall.RawSyscall6(syscall.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) } // It cannot fail.
 
 func (p *pace) noteYield(began, ended time.Duration) {

@@ -14,6 +14,7 @@ type Peer struct {
 	credit   int // bytes that the peer will still hold unmatched for us
 	owed     int // bytes that we have let go of and not yet said so, less a batch
 	polls    int // for Expect
+	turns    int // for ExpectLater
 	// allowance is how many more messages may be as long as limits.Stretch. The
 	// next goes as an offer, which the peer times.
 	allowance int
@@ -93,6 +94,21 @@ func (p *Peer) Try(h Header, body []byte, more bool) bool { return p.out.Put(h, 
 // the peer's next is handled, the peer is gone or [Peer.Retract] succeeds.
 func (p *Peer) Expect(h Header, dst []byte, last bool) int {
 	return p.express.Expect(h, dst, p.polls, last)
+}
+
+// ExpectLater follows an Expect that has failed. On a crowded host it lets the other ranks have
+// a few turns, and is Expect after each. That touches far less memory than a wait does, all of
+// which those turns have made cold. After -1, other frames may have been handled.
+func (p *Peer) ExpectLater(h Header, dst []byte, last bool) int {
+	for range p.turns {
+		if _, n := p.Peek(); n >= 0 || !p.e.passTurn() {
+			break
+		}
+		if n := p.Expect(h, dst, last); n >= 0 {
+			return n
+		}
+	}
+	return -1
 }
 
 // Peek returns the header of the peer's next frame and the length of its body, if that
