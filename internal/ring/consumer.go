@@ -136,7 +136,7 @@ func (c *Consumer) Release() (wake bool) {
 
 // Due and Tell are Release for a body of up to OneLine bytes. The first can be inlined.
 func (c *Consumer) Due() bool {
-	return int(c.at.slots-c.told.slots)*4 >= len(c.slots) || int(c.at.data-c.told.data)*4 >= len(c.data)
+	return int(c.at.slots-c.told.slots)*4 >= len(c.slots) || int(c.at.data-c.told.data)*4 >= c.lap
 }
 
 // Tell stores the position and then loads wantRoom, while WantRoom stores and

@@ -13,7 +13,7 @@
 //   - Between two opposite rings it may take a cell instead: see [Join].
 //
 // The producer publishes a slot by storing its sequence number last. The
-// consumer tells of its progress only after a quarter of the ring, so that the
+// consumer tells of its progress only after a quarter of a lap, so that the
 // line with its position rarely moves. No body is longer than a quarter either,
 // so a ring that has been read to the end always has room.
 //
@@ -42,21 +42,34 @@ const (
 	eagerly = 512
 	// longest is what a slot's length field can say, in whole pages.
 	longest = 60 << 10
+	// narrowLap fits a core's own cache, and bodies over wide keep to it.
+	narrowLap = 256 << 10
+	wide      = 28 << 10
 )
 
 // Header is the fixed part of a frame.
 type Header struct{ A, B, C uint64 }
 
-// Shape gives the dimensions of a ring. Both are powers of two.
+// Shape gives the dimensions of a ring. The numbers are powers of two.
 type Shape struct {
 	Slots int // at least 4
 	Data  int // bytes, at least 256
+	// Narrow keeps the longest bodies to the first 256 KiB of a larger circle.
+	Narrow bool
 }
 
 // Size returns the bytes that the ring takes, in whole pages. It is fastest if it
 // starts on one.
 func (s Shape) Size() int {
 	return (s.Data + s.Slots*line + int(unsafe.Sizeof(control{})) + Page - 1) &^ (Page - 1)
+}
+
+// Lap returns how much of the circle the longest bodies go round.
+func (s Shape) Lap() int {
+	if s.Narrow {
+		return min(s.Data, narrowLap)
+	}
+	return s.Data
 }
 
 // MaxBody returns the length of the longest body.
@@ -105,6 +118,7 @@ type view struct {
 	data    []byte
 	control *control
 	cells   *cells // nil without Join
+	lap     int    // Shape.Lap
 	apart   int    // a longer body starts a page
 	last    Header // of the latest frame with a body over Inline and up to OneLine
 }
@@ -119,6 +133,7 @@ func newView(mem []byte, s Shape) view {
 		data:    mem[:s.Data],
 		slots:   unsafe.Slice((*slot)(unsafe.Add(base, s.Data)), s.Slots),
 		control: (*control)(unsafe.Add(base, s.Data+s.Slots*line)),
+		lap:     s.Lap(),
 		apart:   longest,
 	}
 	// The consumer's read-ahead takes lines from under a producer that is writing
@@ -145,7 +160,7 @@ func (v *view) span(at uint32, n int) (offset int, end uint32) {
 		at = (at + Page - 1) &^ (Page - 1)
 	}
 	offset = int(at) & (len(v.data) - 1)
-	if offset+n > len(v.data) {
+	if offset+n > len(v.data) || n > wide && offset+n > v.lap {
 		at += uint32(len(v.data) - offset)
 		offset = 0
 	}

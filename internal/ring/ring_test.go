@@ -12,7 +12,10 @@ import (
 	"pgregory.net/rapid"
 )
 
-var tiny = Shape{Slots: 8, Data: 1024}
+var (
+	tiny   = Shape{Slots: 8, Data: 1024}
+	narrow = Shape{Slots: 256, Data: 1 << 20, Narrow: true}
+)
 
 func body(i uint64, n int) []byte {
 	b := make([]byte, n)
@@ -51,12 +54,12 @@ func get(t require.TestingT, c *Consumer) (i uint64, mark uint16, wake bool) {
 }
 
 // startingAt returns a ring that has been in use up to a position.
-func startingAt(at position) (*Producer, *Consumer) {
-	mem := make([]byte, tiny.Size())
-	p, c := NewProducer(mem, tiny, 0), NewConsumer(mem, tiny)
+func startingAt(at position, s Shape) (*Producer, *Consumer) {
+	mem := make([]byte, s.Size())
+	p, c := NewProducer(mem, s, 0), NewConsumer(mem, s)
 	p.at, p.read, c.at, c.told, c.next = at, at, at, at, c.slot(at)
 	p.control.read.Store(at.word())
-	for back := range uint32(tiny.Slots) {
+	for back := range uint32(s.Slots) {
 		p.slot(position{slots: at.slots - back - 1}).stamp.Store(uint64(at.slots - back))
 	}
 	return &p, &c
@@ -64,8 +67,11 @@ func startingAt(at position) (*Producer, *Consumer) {
 
 func TestBehavesAsABoundedQueue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		shape := rapid.SampledFrom([]Shape{tiny, narrow}).Draw(t, "shape")
+		length := rapid.OneOf(rapid.IntRange(0, shape.MaxBody()), rapid.IntRange(shape.MaxBody()/3, shape.MaxBody()))
 		// The counters overflow within the run.
-		p, c := startingAt(position{-rapid.Uint32Range(0, 20).Draw(t, "slots"), -rapid.Uint32Range(0, 40).Draw(t, "lines") * line})
+		before := rapid.Uint32Range(0, 40).Draw(t, "sixteenths") * uint32(shape.Data/16)
+		p, c := startingAt(position{-rapid.Uint32Range(0, 20).Draw(t, "slots"), -before}, shape)
 		var sent, taken uint64
 		var asleep bool
 		t.Repeat(map[string]func(*rapid.T){
@@ -73,7 +79,7 @@ func TestBehavesAsABoundedQueue(t *testing.T) {
 				if asleep {
 					t.Skip()
 				}
-				if put(p, sent, rapid.IntRange(0, tiny.MaxBody()).Draw(t, "n")) {
+				if put(p, sent, length.Draw(t, "n")) {
 					sent++
 				} else {
 					asleep = p.WantRoom()
@@ -94,6 +100,19 @@ func TestBehavesAsABoundedQueue(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestOnlyTheLongestBodiesKeepToANarrowLap(t *testing.T) {
+	for n, lap := range map[int]int{wide: narrow.Data, wide + 1: narrowLap, longest: narrowLap} {
+		p, c := startingAt(position{}, narrow)
+		furthest := 0
+		for i := range uint64(100) {
+			require.True(t, put(p, i, n), "a ring that has been read has room")
+			furthest = max(furthest, int(p.at.data-1)%narrow.Data)
+			get(t, c)
+		}
+		assert.InDelta(t, lap-n/2, furthest, float64(n/2+Page), "bodies of %d bytes", n)
+	}
 }
 
 func TestFramesKeepHeadersThatRepeat(t *testing.T) {

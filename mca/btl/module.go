@@ -115,7 +115,7 @@ type Limits struct {
 	// Fragment is the best size for the pieces of a longer message. It is at
 	// most MaxBody.
 	Fragment int
-	// Lap is how many bytes of frames the link holds, if they pass through memory.
+	// Lap is how many bytes of the longest frames the link holds, if they pass through memory.
 	Lap int
 	// Memory is set if frames pass through memory that the two ranks share. To
 	// poll the module then costs no system call, and the peer can map what

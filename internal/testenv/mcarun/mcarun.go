@@ -34,6 +34,12 @@ func (p Program) With(name, value string) Program {
 	return p
 }
 
+// After returns the program with a shell command that each rank runs first. It comes after any With.
+func (p Program) After(command string) Program {
+	p.options = slices.Concat(p.options, []string{"sh", "-c", command + `; exec "$0" "$@"`})
+	return p
+}
+
 // Run returns the standard output of a job, which must succeed.
 func (p Program) Run(tb testing.TB, ranks int, args ...string) string {
 	tb.Helper()

@@ -16,13 +16,13 @@ import (
 const magic = 0x356d7361636d6f67 // "gomcasm5"
 
 type header struct {
-	_     structs.HostLayout
-	magic uint64
-	peers uint64        // the number that the layout is for
-	taken atomic.Uint32 // how many senders have asked for a ring of the pool
-	left  atomic.Uint32 // set once the owner has closed
-	quick uint32        // 1 if the owner's copies are
-	_     [128 - 28]byte
+	_      structs.HostLayout
+	magic  uint64
+	peers  uint64        // the number that the layout is for
+	taken  atomic.Uint32 // how many senders have asked for a ring of the pool
+	left   atomic.Uint32 // set once the owner has closed
+	narrow uint32        // 1 if the rings are
+	_      [128 - 28]byte
 	// asleep is set by the owner, which then looks at its rings once more. A
 	// sender publishes its frame and then loads it, so at least one of the two
 	// sees the other. The sender that clears it rings the bell.
@@ -53,8 +53,7 @@ const (
 
 var (
 	// The largest shape outgrows a core's own cache. The sender then need not take each
-	// line back from the receiver's, and long messages gain a fifth. Quick copies gain little,
-	// and take up to three times as long if their source is in main memory.
+	// line back from the receiver's, and long messages gain a fifth.
 	shapes = [...]ring.Shape{
 		{Slots: 256, Data: 1 << 20}, {Slots: 256, Data: 256 << 10}, {Slots: 256, Data: 128 << 10},
 		{Slots: 128, Data: 64 << 10}, {Slots: 128, Data: 32 << 10},
@@ -64,28 +63,20 @@ var (
 
 const poolRings = 16
 
-// layout is that of one segment. Only the shape can differ between the ranks of a host.
+// layout is the same for all the segments of a host.
 type layout struct {
 	peers int
-	quick bool
 	shape ring.Shape
 	rings int
-	// hasCells says that each ring is followed by the cells with which its producer starts.
-	hasCells bool
 }
 
-func layoutFor(peers int, quick bool) layout {
-	l := layout{peers: peers, quick: quick, rings: peers}
-	for i, shape := range shapes {
-		if l.shape, l.hasCells = shape, i == 0; peers*l.stride() <= max(rankBudget, hostBudget/(peers+1)) {
-			if quick && i == 0 {
-				l.shape = shapes[1]
-			}
+func layoutFor(peers int) layout {
+	for _, shape := range shapes {
+		if l := (layout{peers, shape, peers}); peers*l.stride() <= max(rankBudget, hostBudget/(peers+1)) {
 			return l
 		}
 	}
-	l.rings = poolRings
-	return l
+	return layout{peers, shapes[len(shapes)-1], poolRings}
 }
 
 // pooled reports whether there are too few rings for all, and so an inbox.
@@ -99,8 +90,11 @@ func (l layout) size() int {
 	return size
 }
 
+// hasCells reports whether each ring is followed by the cells with which its producer starts.
+func (l layout) hasCells() bool { return l.shape == shapes[0] }
+
 func (l layout) stride() int {
-	if l.hasCells {
+	if l.hasCells() {
 		return l.shape.Size() + ring.CellBytes
 	}
 	return l.shape.Size()
@@ -124,24 +118,28 @@ func headerOf(segment []byte) *header { return (*header)(unsafe.Pointer(&segment
 func (l layout) format(segment []byte) *header {
 	h := headerOf(segment)
 	h.magic, h.peers = magic, uint64(l.peers)
-	if l.quick {
-		h.quick = 1
+	// With quick copies, a long message from main memory takes up to three times as long
+	// through a circle that outgrows the cache.
+	if memcopy.Quick() {
+		h.narrow = 1
 	}
 	return h
 }
 
-// layoutOf returns the layout of a peer's segment.
-func layoutOf(segment []byte, peers int) (layout, error) {
-	if len(segment) < headerSize {
-		return layout{}, fmt.Errorf("its segment has only %d bytes", len(segment))
+// shapeIn returns the shape of the rings in the segment with that header.
+func (l layout) shapeIn(h *header) ring.Shape {
+	l.shape.Narrow = h.narrow != 0
+	return l.shape
+}
+
+// check returns the header of a peer's segment.
+func (l layout) check(segment []byte) (*header, error) {
+	if len(segment) != l.size() {
+		return nil, fmt.Errorf("its segment has %d bytes, not %d", len(segment), l.size())
 	}
 	h := headerOf(segment)
-	if h.magic != magic || h.peers != uint64(peers) {
-		return layout{}, fmt.Errorf("its segment is of format %#x for %d peers, not %#x for %d", h.magic, h.peers, uint64(magic), peers)
+	if h.magic != magic || h.peers != uint64(l.peers) {
+		return nil, fmt.Errorf("its segment is of format %#x for %d peers, not %#x for %d", h.magic, h.peers, uint64(magic), l.peers)
 	}
-	l := layoutFor(peers, h.quick != 0)
-	if len(segment) != l.size() {
-		return layout{}, fmt.Errorf("its segment has %d bytes, not %d", len(segment), l.size())
-	}
-	return l, nil
+	return h, nil
 }

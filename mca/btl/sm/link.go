@@ -48,7 +48,6 @@ type link struct {
 	writer  memcopy.Writer
 	m       *module
 	segment []byte
-	layout  layout
 	bell    unix.SockaddrUnix
 	sent    int // frames put in the inbox
 	holder  int // one more than the index of the rank that kept us from it
@@ -61,12 +60,13 @@ type link struct {
 }
 
 func (l *link) useRing(i int) {
-	l.shared, l.out = false, ring.NewProducer(l.layout.ring(l.segment, i), l.layout.shape, 0)
+	l.shared, l.out = false, ring.NewProducer(l.m.layout.ring(l.segment, i), l.m.layout.shapeIn(l.header), 0)
 }
 
 func (l *link) Limits() btl.Limits {
 	eager := l.m.component.eagerLimit
-	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: min(l.most, fragment), Lap: l.layout.shape.Data, Memory: true}
+	limits := btl.Limits{MaxBody: l.most, Eager: min(l.most, eager.Get()), Fragment: min(l.most, fragment), Memory: true}
+	limits.Lap = l.m.layout.shapeIn(l.header).Lap()
 	if !eager.IsSet() {
 		limits.Stretch = l.most
 	}
@@ -114,14 +114,14 @@ func (l *link) move() bool {
 		return false
 	}
 	i := int(l.header.taken.Add(1)) - 1
-	if i >= l.layout.rings {
+	if i >= l.m.layout.rings {
 		return false
 	}
 	l.out.Remark(moving | uint16(l.m.index))
 	l.out.Commit(ring.Header{A: uint64(i)})
 	l.out.Yield()
 	l.useRing(i)
-	l.layout.prefault(l.segment, i)
+	l.m.layout.prefault(l.segment, i)
 	return true
 }
 
@@ -139,7 +139,7 @@ func (l *link) Commit(h btl.Header, more bool) {
 	if l.shared {
 		l.out.Yield()
 		if l.sent++; l.sent == prefaultAfter {
-			memcopy.Populate(l.layout.inbox(l.segment))
+			memcopy.Populate(l.m.layout.inbox(l.segment))
 		}
 	}
 	l.announce(more)

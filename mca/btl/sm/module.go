@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gomca/gomca/internal/memcopy"
 	"github.com/gomca/gomca/internal/order"
 	"github.com/gomca/gomca/internal/ring"
 	"github.com/gomca/gomca/mca/btl"
@@ -62,7 +61,7 @@ type source struct {
 func (m *module) open(ctx context.Context) (err error) {
 	m.sink, m.links = m.job.Sink, make([]*link, len(m.job.Local))
 	m.index, _ = slices.BinarySearch(m.job.Local, m.job.Rank)
-	m.layout = layoutFor(len(m.job.Local)-1, memcopy.Quick())
+	m.layout = layoutFor(len(m.job.Local) - 1)
 	// Links point into sources, so it must never move.
 	m.sources = make([]source, 0, m.layout.rings+1)
 	if m.segments, err = shmem.Open(ctx, m.job.Registry, ""); err != nil {
@@ -106,19 +105,18 @@ func (m *module) Link(rank int, address *msgbuf.Buffer) (btl.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{m: m, rank: rank, index: index, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process}
-	if l.layout, err = layoutOf(l.segment, m.layout.peers); err != nil {
+	l := &link{m: m, rank: rank, index: index, segment: segment.Bytes(), bell: unix.SockaddrUnix{Name: bell}, process: process, most: m.layout.shape.MaxBody()}
+	if l.header, err = m.layout.check(l.segment); err != nil {
 		return nil, err
 	}
-	l.header, l.most = headerOf(l.segment), l.layout.shape.MaxBody()
 	if m.component.singleCopy.Get() == "none" {
 		l.refusal = errors.ErrUnsupported
 	}
-	if l.shared = l.layout.pooled(); l.shared {
-		l.out = ring.NewProducer(l.layout.inbox(l.segment), inboxShape, uint16(m.index))
+	if l.shared = m.layout.pooled(); l.shared {
+		l.out = ring.NewProducer(m.layout.inbox(l.segment), inboxShape, uint16(m.index))
 	} else {
 		l.useRing(ringOf(m.index, index))
-		l.layout.prefault(l.segment, ringOf(m.index, index))
+		m.layout.prefault(l.segment, ringOf(m.index, index))
 	}
 	m.links[index] = l
 	return l, nil
@@ -140,7 +138,7 @@ func (m *module) Start(ranks []int) error {
 			index, _ := slices.BinarySearch(m.job.Local, rank)
 			m.listen(m.links[index], ringOf(index, m.index))
 			m.layout.prefault(m.segment.Bytes(), ringOf(index, m.index))
-			if m.layout.hasCells {
+			if m.layout.hasCells() {
 				m.shareCells(index)
 			}
 		}
@@ -151,7 +149,7 @@ func (m *module) Start(ranks []int) error {
 // shareCells joins the two rings between this rank and another. The lower is side 0.
 func (m *module) shareCells(index int) {
 	l, side := m.links[index], 0
-	ours, theirs := l.layout.cells(l.segment, ringOf(m.index, index)), m.layout.cells(m.segment.Bytes(), ringOf(index, m.index))
+	ours, theirs := m.layout.cells(l.segment, ringOf(m.index, index)), m.layout.cells(m.segment.Bytes(), ringOf(index, m.index))
 	if m.index > index {
 		side, ours, theirs = 1, theirs, ours
 	}
@@ -159,7 +157,7 @@ func (m *module) shareCells(index int) {
 }
 
 func (m *module) listen(sender *link, i int) {
-	m.sources = append(m.sources, source{ring.NewConsumer(m.layout.ring(m.segment.Bytes(), i), m.layout.shape), sender})
+	m.sources = append(m.sources, source{ring.NewConsumer(m.layout.ring(m.segment.Bytes(), i), m.layout.shapeIn(m.header)), sender})
 	sender.in = &m.sources[len(m.sources)-1].Consumer
 }
 

@@ -14,8 +14,7 @@ import (
 
 func TestSegmentsTakeSixteenMiBOrUnderOneEach(t *testing.T) {
 	for ranks := 2; ranks <= maxRanks; ranks++ {
-		slow, quick := layoutFor(ranks-1, false), layoutFor(ranks-1, true)
-		require.Less(t, ranks*max(slow.size(), quick.size()), max(16<<20, ranks*(1<<20-64<<10)), "%d ranks", ranks)
+		require.Less(t, ranks*layoutFor(ranks-1).size(), max(16<<20, ranks*(1<<20-64<<10)), "%d ranks", ranks)
 	}
 }
 
@@ -23,7 +22,7 @@ func TestSegmentsTakeSixteenMiBOrUnderOneEach(t *testing.T) {
 // the inbox in mid-stream and the rest contend for it.
 func TestOrderHoldsAcrossInboxAndPool(t *testing.T) {
 	const n, messages = 24, 300
-	require.True(t, layoutFor(n-1, false).pooled())
+	require.True(t, layoutFor(n-1).pooled())
 	ranks := btltest.Connect(t, n, nil, mca.Set("btl", "sm,self"))
 	message := func(from, i int) []byte {
 		data := make([]byte, 1+(i*i+from)%9000)
@@ -57,7 +56,7 @@ func TestSingleCopyRefusesAnotherProcess(t *testing.T) {
 }
 
 func FuzzSegmentHeader(f *testing.F) {
-	l := layoutFor(12, false)
+	l := layoutFor(12)
 	good := make([]byte, l.size())
 	l.format(good)
 	f.Add(good[:16], 0)
@@ -65,7 +64,7 @@ func FuzzSegmentHeader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, start []byte, missing int) {
 		segment := make([]byte, l.size()-min(max(missing, 0), l.size()))
 		copy(segment, start)
-		_, err := layoutOf(segment, l.peers)
+		_, err := l.check(segment)
 		assert.Equal(t, len(segment) == len(good) && string(segment[:16]) == string(good[:16]), err == nil)
 	})
 }

@@ -46,13 +46,13 @@ func TestDirectWithoutSystemCalls(t *testing.T) {
 // Ranks in one process count as crowded, and then wait for each other in every step.
 func TestAPairOfProcessesWithUnevenBlocks(t *testing.T) {
 	program := mcarun.Build(t, "mca/coll/sm/testdata/lopsided")
-	for _, processor := range []string{"", "cpu.avx512f=off"} {
-		if processor != "" && !memcopy.Quick() {
+	for _, older := range []string{"none", "0|1", "1"} { // the ranks without AVX-512
+		if older != "none" && !memcopy.Quick() {
 			break
 		}
-		t.Setenv("GODEBUG", processor)
+		disable := "case $PMI_RANK in " + older + ") export GODEBUG=cpu.avx512f=off; esac"
 		for _, way := range []string{"measured", "ring", "direct"} {
-			assert.Empty(t, program.With("coll_sm_long_copy", way).Run(t, 2), "%s %s", way, processor)
+			assert.Empty(t, program.With("coll_sm_long_copy", way).After(disable).Run(t, 2), "%s, with older ranks %s", way, older)
 		}
 	}
 }
