@@ -54,7 +54,7 @@ const longestWhole = 32 << 10
 
 // load makes the packing what a send sends, until that is over.
 func (p *packing) load(c *Comm, op *pml.Op) {
-	if p.size > longestWhole && c.p2p.Streams(op.Rank) {
+	if p.size > longestWhole && c.p2p.Streams(op.Rank, p.size) {
 		op.Data, op.Target, op.Synchronous = p.Room(p.size), gatheredPacking{sentPacking{p}}, true
 		return
 	}

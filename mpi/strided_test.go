@@ -99,6 +99,18 @@ func TestStridedSendsUnderWayKeepTheirBuffers(t *testing.T) {
 	pair(t, both, both)
 }
 
+func TestStridedWithinARaisedEagerLimitDoesNotWait(t *testing.T) {
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		s := mpi.Strided[byte]{Data: make([]byte, 100_000), Count: 5000, Block: 10, Stride: 20}
+		if err := s.Send(ctx, c, 1-c.Rank(), 0); err != nil {
+			return err
+		}
+		status, err := s.Recv(ctx, c, 1-c.Rank(), 0)
+		assert.Equal(t, 50_000, status.Count)
+		return err
+	}, mpi.Set("btl", "sm,self"), mpi.Set("btl_sm_eager_limit", "60k"))
+}
+
 // Long ones are packed and unpacked in pieces, which end within blocks.
 func TestLongStridedMatchesPlainOnEitherSide(t *testing.T) {
 	const blocks, block, stride = 30_000, 7, 10

@@ -37,9 +37,9 @@ type Target interface {
 	Filled(data []byte)
 }
 
-// Streams is [btl.Peer.Streams] for what may be a member.
-func (c *Comm) Streams(rank int) bool {
-	return uint(rank) < uint(len(c.members)) && c.members[rank].Streams()
+// Streams is [btl.Peer.Streams] for n bytes to what may be a member, unless they are to go eagerly.
+func (c *Comm) Streams(rank, n int) bool {
+	return uint(rank) < uint(len(c.members)) && c.members[rank].Streams() && n > c.members[rank].Limits().Eager
 }
 
 // Send returns once the data may be reused. If ctx ends while the message is
