@@ -40,14 +40,25 @@ func leadsTo(t reflect.Type, matches func(reflect.Type) bool, seen map[reflect.T
 	return matches(t) || slices.ContainsFunc(partsOf(t), func(part reflect.Type) bool { return leadsTo(part, matches, seen) })
 }
 
-// droppedField describes a field within a type that gob would silently leave
-// out, if there is one.
+// isEndless reports whether a type's pointers lead round in a circle.
+func isEndless(t reflect.Type) bool {
+	var chain []reflect.Type
+	for ; t.Kind() == reflect.Pointer && !slices.Contains(chain, t); t = t.Elem() {
+		chain = append(chain, t)
+	}
+	return t.Kind() == reflect.Pointer
+}
+
+// droppedField describes a part of a type that gob would silently leave out, or follow for
+// ever, if there is one.
 func droppedField(t reflect.Type, seen map[reflect.Type]bool) string {
 	if seen[t] {
 		return ""
 	}
 	if seen[t] = true; encodesItself(t) {
 		return ""
+	} else if isEndless(t) {
+		return fmt.Sprintf("%s points to nothing but itself", t)
 	}
 	switch t.Kind() {
 	case reflect.Map:

@@ -346,9 +346,12 @@ func TestValueThatEncodesItselfMayFail(t *testing.T) {
 
 func TestValueIsRefusedEveryTime(t *testing.T) {
 	type secretive struct{ Name, hidden string }
+	type endless **endless
 	gob.Register(secretive{})
 	mpitest.Run(t, 1, func(ctx context.Context, c *mpi.Comm) error {
 		for range 2 {
+			require.ErrorContains(t, mpi.SendValue(ctx, c, endless(nil), 0, 0), "endless points to nothing but itself")
+			require.ErrorContains(t, mpi.SendValue(ctx, c, []struct{ P *endless }{}, 0, 0), "points to nothing but itself")
 			roundTrip[any](ctx, t, c, 1)
 			require.ErrorContains(t, mpi.SendValue[any](ctx, c, secretive{hidden: "x"}, 0, 0), "field hidden of")
 			require.ErrorContains(t, mpi.SendValue(ctx, c, secretive{}, 0, 0), "field hidden of")
