@@ -273,6 +273,25 @@ func TestWindowLockThatIsGivenUpHoldsNobodyBack(t *testing.T) {
 	})
 }
 
+func TestWindowLockServesThoseWhoStayAmongManyWhoGiveUp(t *testing.T) {
+	withWindow(t, 2, 0, func(ctx context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[int]) {
+		require.NoError(t, w.Lock(ctx, 1-c.Rank()))
+		var staying, leaving errgroup.Group
+		for i := range 60 {
+			if i%4 == 0 {
+				staying.Go(func() error { return cmp.Or(w.Lock(ctx, 1-c.Rank()), w.Unlock(ctx, 1-c.Rank())) })
+			} else {
+				leaving.Go(func() error { return w.Lock(briefly(ctx, t), 1-c.Rank()) })
+			}
+		}
+		require.ErrorIs(t, leaving.Wait(), context.DeadlineExceeded)
+		require.NoError(t, w.Unlock(ctx, 1-c.Rank()))
+		require.NoError(t, staying.Wait())
+		require.NoError(t, w.Lock(ctx, 1-c.Rank()))
+		require.NoError(t, w.Fence(ctx))
+	})
+}
+
 func TestWindowNotificationWakesItsTargetAfterTheData(t *testing.T) {
 	const n = 300_000
 	withWindow(t, 2, n, func(ctx context.Context, t *testing.T, c *mpi.Comm, w *mpi.Window[byte]) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -42,6 +43,7 @@ var loads = []load{
 	{name: "notifications", run: inWindow(notifications)},
 	{name: "listeners", run: inWindow(listeners), fewer: 10},
 	{name: "lockers", run: inWindow(lockers), fewer: 10},
+	{name: "quitters", run: inWindow(quitters), fewer: 10},
 }
 
 func other(c *mpi.Comm) int { return 1 - c.Rank() }
@@ -223,6 +225,21 @@ func listeners(ctx context.Context, w *mpi.Window[int], peer, n int) error {
 		return err
 	})
 	return errors.Join(w.Fence(ctx), notify(ctx, w, peer, n), group.Wait())
+}
+
+func quitters(ctx context.Context, w *mpi.Window[int], peer, n int) error {
+	if err := w.Lock(ctx, peer); err != nil {
+		return err
+	}
+	waiting, giveUp := context.WithCancel(ctx)
+	group := crowd(n, func(int) error {
+		if err := w.Lock(waiting, peer); !errors.Is(err, context.Canceled) {
+			return fmt.Errorf("a Lock that was given up returned %w", err)
+		}
+		return nil
+	})
+	giveUp()
+	return errors.Join(group.Wait(), w.Unlock(ctx, peer))
 }
 
 func lockers(ctx context.Context, w *mpi.Window[int], peer, n int) error {

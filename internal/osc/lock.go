@@ -92,14 +92,19 @@ func (l lock) holders(yield func(int) bool) {
 // locking is a window's state for locks.
 type locking struct {
 	queue       []lockRequest           // for this rank's lock
+	withdrawn   map[requestID]bool      // requests that may still be in the queue
 	asked       map[uint64]*lockOutcome // of others
 	lastRequest uint64
 	bereaved    bool // a rank has been lost, which may have held this rank's lock
 }
 
-type lockRequest struct {
+type requestID struct {
 	rank int
 	id   uint64
+}
+
+type lockRequest struct {
+	requestID
 	mode Mode
 }
 
@@ -227,14 +232,25 @@ func (w *Window) onLockVerb(v verb, from int, id uint64, extra int) {
 		}
 		return
 	case verbLock:
-		w.queue = append(w.queue, lockRequest{from, id, Mode(extra)})
+		w.queue = append(w.queue, lockRequest{requestID{from, id}, Mode(extra)})
 		mine.word.Or(queued)
 	case verbCancel:
-		w.queue = slices.DeleteFunc(w.queue, func(r lockRequest) bool { return r.rank == from && r.id == id })
+		w.withdraw(requestID{from, id})
 	case verbUnlock:
 		mine.release(from, Mode(extra))
 	}
 	w.serveLock()
+}
+
+// withdraw goes through the queue only once for as many requests as half of it.
+func (l *locking) withdraw(id requestID) {
+	if l.withdrawn == nil {
+		l.withdrawn = map[requestID]bool{}
+	}
+	if l.withdrawn[id] = true; 2*len(l.withdrawn) > len(l.queue) {
+		l.queue = slices.DeleteFunc(l.queue, func(r lockRequest) bool { return l.withdrawn[r.requestID] })
+		l.withdrawn = nil
+	}
 }
 
 // serveLock answers the requests at the head of the queue that can be answered.
@@ -242,7 +258,7 @@ func (w *Window) serveLock() {
 	mine := w.targets[w.rank].lock
 	for ; len(w.queue) > 0; w.queue = w.queue[1:] {
 		r := w.queue[0]
-		if w.peers[r.rank].Err() != nil {
+		if w.peers[r.rank].Err() != nil || w.withdrawn[r.requestID] {
 			continue
 		}
 		if mine.try(r.rank, r.mode, queued) {
