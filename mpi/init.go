@@ -135,9 +135,6 @@ func (j *job) open(ctx context.Context) (err error) {
 	if j.engine, err = pml.Open(ctx, j.registry, config, err == nil && j.settings.report.Get()); err != nil {
 		return err
 	}
-	if j.engine.Endpoint().Yields() {
-		cores.CountSpares()
-	}
 	if j.comms.stack, err = coll.Select(ctx, j.registry); err != nil {
 		return err
 	}

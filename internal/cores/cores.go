@@ -1,5 +1,5 @@
-// Package cores tells a thread where it runs, moves it without binding it, and fits Go's
-// threads to a process that has at most one core.
+// Package cores tells a thread where it runs, moves it without binding it, and gives a
+// process with one CPU a spare thread.
 package cores
 
 import (

@@ -28,9 +28,9 @@ const (
 	minderMax = 8 * time.Millisecond
 )
 
-// manyHandOvers returns how many between two of its looks, while it has no work and is on time,
-// cost more than a spare thread for it is worth. That is 100 for each whole core.
-func (e *Endpoint) manyHandOvers() int64 { return int64(max(100/e.PerCore(), 8)) }
+// manyHandOvers between two of its looks, while it has no work and is on time, cost more
+// than a spare thread for it is worth.
+const manyHandOvers = 100
 
 // closingNap bounds a sleep in Close, since a module need not signal that it
 // has flushed.
@@ -109,14 +109,12 @@ func (e *Endpoint) sleep(ctx context.Context, ev *Event) bool {
 // Once it has not, the minder becomes the sleeper.
 func (e *Endpoint) mind() {
 	defer cores.ShelveSpare(false)
-	var appetite cores.Appetite
 	for interval, busy := minderMax/4, false; ; {
 		late, ok := e.minderAlarm.wait(interval, busy)
 		if !ok {
 			return
 		}
-		hungry := appetite.WantsMore()
-		if busy = e.handOvers.Swap(math.MinInt64) >= e.manyHandOvers(); !busy || hungry || late > minderMax/2 || !e.polled.Load() {
+		if busy = e.handOvers.Swap(math.MinInt64) >= manyHandOvers; !busy || late > minderMax/2 || !e.polled.Load() {
 			cores.ShelveSpare(false)
 		}
 		switch {
@@ -125,7 +123,7 @@ func (e *Endpoint) mind() {
 		case e.standIn():
 			interval = minderMin
 		}
-		if interval == minderMax && !hungry { // While it is at work, or has been lately, it keeps its thread.
+		if interval == minderMax { // While it is at work, or has been lately, it keeps its thread.
 			e.handOvers.Store(0)
 		}
 	}

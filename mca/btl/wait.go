@@ -237,7 +237,7 @@ func (e *Endpoint) stepAside(ev *Event) {
 }
 
 func (e *Endpoint) countHandOver() {
-	if e.handOvers.Add(1) == e.manyHandOvers() {
+	if e.handOvers.Add(1) == manyHandOvers {
 		cores.ShelveSpare(true)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -107,14 +106,6 @@ func TestMcarun(t *testing.T) {
 	t.Run("a bound rank does without its second thread while goroutines take turns", func(t *testing.T) {
 		t.Setenv("GOMAXPROCS", "")
 		job(t, "-n", "2", "--bind-to", "hwthread", probe, "chatter").ok(t)
-	})
-
-	t.Run("so does one on a crowded host", func(t *testing.T) {
-		if runtime.GOMAXPROCS(0) != runtime.NumCPU() {
-			t.Skip("GOMAXPROCS is set, or follows a CPU quota")
-		}
-		t.Setenv("GOMAXPROCS", "")
-		job(t, "-n", strconv.Itoa(4*runtime.NumCPU()), probe, "chatter").ok(t)
 	})
 }
 

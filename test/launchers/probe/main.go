@@ -6,7 +6,7 @@
 //	probe ring       pass ten messages of 10,000 bytes round, rank 0 after a pause
 //	probe cpus       print each rank's CPUs and GOMAXPROCS
 //	probe chatter    have goroutines pass messages until GOMAXPROCS is 1, and then
-//	                 compute until it is back
+//	                 compute until it is 2
 //	probe stuck IN   print each rank's process number, and wait for ever for rank 0
 //	                 in a receive, send, barrier, lock or close
 //	probe fail HOW   have the last rank fail: error, panic, kill, exit3 or exit0
@@ -81,13 +81,12 @@ func cpus(context.Context, *mpi.Comm) error {
 }
 
 func chatter(ctx context.Context, world *mpi.Comm) error {
-	all, peer := max(runtime.NumCPU(), 2), world.Rank()^1
-	for fewest, most := all, []int{all}; most[0] > 1; {
+	for fewest := []int{2, 2}; fewest[0]+fewest[1] > 2; {
 		var group errgroup.Group
 		for tag := range 8 {
 			group.Go(func() (err error) {
 				for i := 0; i < 100 && err == nil; i++ {
-					_, err = mpi.Sendrecv(ctx, world, []int{i}, peer, tag, []int{0}, peer, tag)
+					_, err = mpi.Sendrecv(ctx, world, []int{i}, 1-world.Rank(), tag, []int{0}, 1-world.Rank(), tag)
 				}
 				return err
 			})
@@ -95,12 +94,11 @@ func chatter(ctx context.Context, world *mpi.Comm) error {
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		fewest = min(fewest, runtime.GOMAXPROCS(0))
-		if err := mpi.Allreduce(ctx, world, most, []int{fewest}, mpi.Max); err != nil {
+		if err := mpi.Allgather(ctx, world, fewest, []int{min(fewest[world.Rank()], runtime.GOMAXPROCS(0))}); err != nil {
 			return err
 		}
 	}
-	for runtime.GOMAXPROCS(0) != all {
+	for runtime.GOMAXPROCS(0) == 1 {
 		continue
 	}
 	return nil
