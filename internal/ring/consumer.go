@@ -116,10 +116,12 @@ func (c *Consumer) Take() (h Header, body []byte, mark uint16) {
 func (c *Consumer) takeLong(stamp uint64) []byte {
 	n, mark := int(uint16(stamp>>32)), uint16(stamp>>48)
 	switch {
-	case mark != 0 && c.cells != nil:
+	case mark != 0 && mark != piece && c.cells != nil:
 		return c.cells.take(mark, n)
 	case n > min(len(c.data)/4, longest):
 		return nil
+	case mark == piece && c.narrow():
+		c.at.data = c.rewind(c.at.data, n)
 	}
 	c.remember(c.next.header, n)
 	var offset int

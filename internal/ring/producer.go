@@ -42,6 +42,19 @@ func (p *Producer) Claim(n int) (body []byte, ok bool) {
 	return p.data[offset : offset+n : offset+(n+line-1)&^(line-1)], true
 }
 
+// ClaimPiece is Claim for a part of a long message, which needs little room to keep going.
+func (p *Producer) ClaimPiece(n int) (body []byte, ok bool) {
+	if !p.narrow() || n <= Inline {
+		return p.Claim(n)
+	}
+	at := p.at.data
+	p.at.data = p.rewind(at, n)
+	body, ok = p.Claim(n)
+	p.at.data = at
+	p.Remark(piece)
+	return body, ok
+}
+
 // hasRoom loads the consumer's position, and reports whether there is room for
 // a slot and for data up to end.
 func (p *Producer) hasRoom(end uint32) bool {

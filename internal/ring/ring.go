@@ -42,9 +42,10 @@ const (
 	eagerly = 512
 	// longest is what a slot's length field can say, in whole pages.
 	longest = 60 << 10
-	// narrowLap fits a core's own cache, and bodies over wide keep to it.
+	// narrowLap fits a core's own cache, and four of the longest bodies.
 	narrowLap = 256 << 10
-	wide      = 28 << 10
+	// piece is the mark of a frame that keeps to it. No cell has that.
+	piece = 1 << 14
 )
 
 // Header is the fixed part of a frame.
@@ -54,7 +55,7 @@ type Header struct{ A, B, C uint64 }
 type Shape struct {
 	Slots int // at least 4
 	Data  int // bytes, at least 256
-	// Narrow keeps the longest bodies to the first 256 KiB of a larger circle.
+	// Narrow keeps pieces to the first 256 KiB of a larger circle, which has one producer.
 	Narrow bool
 }
 
@@ -64,7 +65,7 @@ func (s Shape) Size() int {
 	return (s.Data + s.Slots*line + int(unsafe.Sizeof(control{})) + Page - 1) &^ (Page - 1)
 }
 
-// Lap returns how much of the circle the longest bodies go round.
+// Lap returns how much of the circle pieces go round.
 func (s Shape) Lap() int {
 	if s.Narrow {
 		return min(s.Data, narrowLap)
@@ -153,6 +154,16 @@ func (v *view) remember(h Header, n int) {
 	}
 }
 
+// rewind returns the data position from which a piece of n bytes follows that at.
+func (v *view) rewind(at uint32, n int) uint32 {
+	if offset, end := v.span(at, n); offset+n > v.lap {
+		return (end + uint32(len(v.data)-1)) &^ uint32(len(v.data)-1)
+	}
+	return at
+}
+
+func (v *view) narrow() bool { return v.lap < len(v.data) }
+
 // span returns the offset of a body of n bytes, more than Inline, that follows
 // the data position at, and the position after it.
 func (v *view) span(at uint32, n int) (offset int, end uint32) {
@@ -160,7 +171,7 @@ func (v *view) span(at uint32, n int) (offset int, end uint32) {
 		at = (at + Page - 1) &^ (Page - 1)
 	}
 	offset = int(at) & (len(v.data) - 1)
-	if offset+n > len(v.data) || n > wide && offset+n > v.lap {
+	if offset+n > len(v.data) {
 		at += uint32(len(v.data) - offset)
 		offset = 0
 	}

@@ -29,7 +29,11 @@ func put(p *Producer, i uint64, n int) bool {
 	if i%2 == 0 && p.PutShort(Header{i, uint64(n), ^i}, body(i, n), i%4 == 0) {
 		return true
 	}
-	room, ok := p.Claim(n)
+	return putBy(p, (*Producer).Claim, i, n)
+}
+
+func putBy(p *Producer, claim func(*Producer, int) ([]byte, bool), i uint64, n int) bool {
+	room, ok := claim(p, n)
 	if ok {
 		copy(room, body(i, n))
 		p.Commit(Header{i, uint64(n), ^i})
@@ -79,7 +83,8 @@ func TestBehavesAsABoundedQueue(t *testing.T) {
 				if asleep {
 					t.Skip()
 				}
-				if put(p, sent, length.Draw(t, "n")) {
+				n, isPiece := length.Draw(t, "n"), rapid.Bool().Draw(t, "piece")
+				if isPiece && putBy(p, (*Producer).ClaimPiece, sent, n) || !isPiece && put(p, sent, n) {
 					sent++
 				} else {
 					asleep = p.WantRoom()
@@ -102,17 +107,20 @@ func TestBehavesAsABoundedQueue(t *testing.T) {
 	})
 }
 
-func TestOnlyTheLongestBodiesKeepToANarrowLap(t *testing.T) {
-	for n, lap := range map[int]int{wide: narrow.Data, wide + 1: narrowLap, longest: narrowLap} {
-		p, c := startingAt(position{}, narrow)
-		furthest := 0
-		for i := range uint64(100) {
-			require.True(t, put(p, i, n), "a ring that has been read has room")
-			furthest = max(furthest, int(p.at.data-1)%narrow.Data)
-			get(t, c)
-		}
-		assert.InDelta(t, lap-n/2, furthest, float64(n/2+Page), "bodies of %d bytes", n)
+func TestOnlyPiecesKeepToANarrowLap(t *testing.T) {
+	const n = 32 << 10
+	p, c := startingAt(position{}, narrow)
+	var i uint64
+	for ; i < 100; i++ {
+		require.True(t, putBy(p, (*Producer).ClaimPiece, i, n), "a ring that has been read has room")
+		require.Less(t, int(p.at.data-1)%narrow.Data, narrowLap)
+		get(t, c)
 	}
+	held := 0
+	for ; put(p, i, n); i++ {
+		held += n
+	}
+	assert.GreaterOrEqual(t, held, narrow.Data-narrowLap/4)
 }
 
 func TestFramesKeepHeadersThatRepeat(t *testing.T) {

@@ -137,9 +137,10 @@ func (e *Endpoint) Yield(poll bool) bool {
 	return e.pace.giveWay()
 }
 
-// passTurn yields, unless a poll finds work or another goroutine has any.
+// passTurn yields, unless a poll finds work or another goroutine has any. With one thread it
+// leaves the timed yields to rest, which gives Go's scheduler a turn too.
 func (e *Endpoint) passTurn() bool {
-	return e.woken == 0 && e.wanted.Load() == 0 && e.sweep() == 0 && e.pace.giveWay()
+	return (e.pace.quick() || runtime.GOMAXPROCS(0) > 1) && e.woken == 0 && e.wanted.Load() == 0 && e.sweep() == 0 && e.pace.giveWay()
 }
 
 // Glance is [Endpoint.Poll] for a caller that may do so in a loop. If that finds nothing to

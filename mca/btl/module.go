@@ -9,7 +9,7 @@ import (
 )
 
 // Header is the fixed part of a frame. The low byte of A is the frame's [Kind];
-// the rest belongs to whoever handles that kind. Modules carry it unread.
+// the rest belongs to whoever handles that kind. Modules carry it unchanged.
 type Header struct{ A, B, C uint64 }
 
 // Kind selects the handler of a frame.
@@ -115,7 +115,7 @@ type Limits struct {
 	// Fragment is the best size for the pieces of a longer message. It is at
 	// most MaxBody.
 	Fragment int
-	// Lap is how many bytes of the longest frames the link holds, if they pass through memory.
+	// Lap is how many bytes of a long message the link holds, if they pass through memory.
 	Lap int
 	// Memory is set if frames pass through memory that the two ranks share. To
 	// poll the module then costs no system call, and the peer can map what

@@ -64,10 +64,14 @@ func (p *pace) yield(t time.Duration) bool {
 	return true
 }
 
+// quick reports whether the next yield need not be timed.
+func (p *pace) quick() bool { return p.onProbation == 0 && (p.yields+1)%timeEvery != 0 }
+
 // yieldUntimed is yield for most of the time in which all are quick. A rank that gets
 // its core back finds the caches cold, and the clock dear.
 func (p *pace) yieldUntimed() bool {
-	if p.yields++; p.onProbation > 0 || p.yields%timeEvery == 0 {
+	quick := p.quick()
+	if p.yields++; !quick {
 		return false
 	}
 	if p.yields%locateEvery == 1 {

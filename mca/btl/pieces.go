@@ -34,6 +34,9 @@ func (p *Peer) AcceptScattered(ticket Ticket, dst []byte, s Scatterer, done Comp
 	p.accept(ticket, dst, s, done)
 }
 
+// IsPiece reports whether a frame has a part of a long message, whose sender waits for the receiver anyway.
+func (h Header) IsPiece() bool { return h.Kind() == kindData || h.Kind() == kindLead }
+
 // putPieces sends one step's worth of the range from at to to, as frames that have their
 // offset in C, while there is room. It returns how far it got.
 func (t *transfer) putPieces(h Header, at, to int) int {

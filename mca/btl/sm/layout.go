@@ -53,7 +53,7 @@ const (
 
 var (
 	// The largest shape outgrows a core's own cache. The sender then need not take each
-	// line back from the receiver's, and long messages gain a fifth.
+	// line back from the receiver's, and long messages gain a fifth unless copies are quick.
 	shapes = [...]ring.Shape{
 		{Slots: 256, Data: 1 << 20}, {Slots: 256, Data: 256 << 10}, {Slots: 256, Data: 128 << 10},
 		{Slots: 128, Data: 64 << 10}, {Slots: 128, Data: 32 << 10},

@@ -73,10 +73,15 @@ func (l *link) Limits() btl.Limits {
 	return limits
 }
 
-func (l *link) Claim(n int) (body []byte, ok bool) {
-	if l.shared {
+func (l *link) Claim(n int) (body []byte, ok bool) { return l.claim(n, false) }
+
+func (l *link) claim(n int, piece bool) (body []byte, ok bool) {
+	switch {
+	case l.shared:
 		body, ok = l.claimInbox(n)
-	} else {
+	case piece:
+		body, ok = l.out.ClaimPiece(n)
+	default:
 		body, ok = l.out.Claim(n)
 	}
 	if l.failed = !ok; !ok && !l.listed {
@@ -172,7 +177,7 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 			return true
 		}
 	}
-	room, ok := l.Claim(len(body))
+	room, ok := l.claim(len(body), h.IsPiece())
 	if ok {
 		l.writer.Copy(room[:cap(room)], body)
 		l.unprepared = len(body)
