@@ -55,6 +55,16 @@ func ToHeld(dst, src []byte) {
 	}
 }
 
+// ToUse is [Copy] for a caller that may well read dst next. The string instruction would leave
+// it outside the nearest cache. Dst is no shorter than src.
+func ToUse(dst, src []byte) {
+	if n := len(src); n >= leastWritten && n <= 4*page && stringsPay {
+		moveWide(&dst[:n][0], &src[0], n)
+	} else {
+		Copy(dst, src)
+	}
+}
+
 // OneOfMany is [Copy] for a caller that goes straight on to the next. Dst is no shorter than src.
 func OneOfMany(dst, src []byte) {
 	if n := len(src); n >= leastWritten && n <= page && stringsPay {

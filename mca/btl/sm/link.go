@@ -21,6 +21,8 @@ const (
 	prefaultAfter = 3
 	// fragment keeps the writer and the reader of a long message in their own caches.
 	fragment = 32 << 10
+	// fullPiece shows that a message has several, which together outgrow the nearest cache.
+	fullPiece = fragment * 7 / 8
 	// longestAnswer bounds the messages that gain by a lag before the first look.
 	longestAnswer = 4 << 10
 	// suspectAfter is how many naps one holder of an inbox may outlast unwatched.
@@ -172,7 +174,11 @@ func (l *link) Put(h btl.Header, body []byte, more bool) bool {
 	}
 	if l.out.HasCell(len(body)) && l.writer.Forgo(len(body)) {
 		if room, ok := l.out.ClaimCell(len(body)); ok {
-			memcopy.ToHeld(room, body)
+			if len(body) >= fullPiece && h.IsPiece() {
+				memcopy.Copy(room, body)
+			} else {
+				memcopy.ToHeld(room, body)
+			}
 			l.Commit(h, more)
 			return true
 		}
@@ -214,7 +220,7 @@ func (l *link) Expect(h btl.Header, dst []byte, polls int, last bool) int {
 		wake = in.Due() && in.Tell()
 	} else {
 		if last {
-			memcopy.Copy(dst, body)
+			memcopy.ToUse(dst, body)
 		} else {
 			memcopy.OneOfMany(dst, body)
 		}
