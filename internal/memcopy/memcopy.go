@@ -17,3 +17,12 @@ func Copy(dst, src []byte) int {
 	}
 	return copyLong(dst, src)
 }
+
+// ToUse is [Copy] for a caller that may well read dst next. Dst is no shorter than src.
+func ToUse(dst, src []byte) {
+	if len(src) < leastWritten {
+		copy(dst, src)
+	} else {
+		toUse(dst, src)
+	}
+}

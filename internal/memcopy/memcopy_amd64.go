@@ -55,10 +55,10 @@ func ToHeld(dst, src []byte) {
 	}
 }
 
-// ToUse is [Copy] for a caller that may well read dst next. The string instruction would leave
-// it outside the nearest cache. Dst is no shorter than src.
-func ToUse(dst, src []byte) {
-	if n := len(src); n >= leastWritten && n <= 4*page && stringsPay {
+// toUse keeps dst in the nearest cache, which the string instruction does not. That is slower
+// for a cold dst, unless it has been warmed.
+func toUse(dst, src []byte) {
+	if n := len(src); n <= mostWarmed && stringsPay {
 		moveWide(&dst[:n][0], &src[0], n)
 	} else {
 		Copy(dst, src)

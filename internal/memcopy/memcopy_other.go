@@ -10,8 +10,7 @@ func Quick() bool { return false }
 // OneOfMany is [Copy] for a caller that goes straight on to the next. Dst is no shorter than src.
 func OneOfMany(dst, src []byte) { copy(dst, src) }
 
-// ToUse is [Copy] for a caller that may well read dst next. Dst is no shorter than src.
-func ToUse(dst, src []byte) { copy(dst, src) }
+func toUse(dst, src []byte) { copy(dst, src) }
 
 // ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
 func ToHeld(dst, src []byte) { copy(dst, src) }

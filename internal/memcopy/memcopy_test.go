@@ -21,6 +21,7 @@ func agreesWithCopy(t *testing.T) {
 		func(dst, src []byte) { require.Equal(t, min(len(dst), len(src)), Copy(dst, src)) },
 		func(dst, src []byte) { n := min(len(dst), len(src)); w.Copy(dst[:n], src[:n]) },
 		func(dst, src []byte) { OneOfMany(dst, src[:min(len(dst), len(src))]) },
+		func(dst, src []byte) { ToUse(dst, src[:min(len(dst), len(src))]) },
 		func(dst, src []byte) { ToHeld(dst, src[:min(len(dst), len(src))]) },
 		func(dst, src []byte) {
 			if n := min(len(dst), len(src)); n >= long {

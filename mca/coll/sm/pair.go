@@ -31,6 +31,13 @@ func (b *board) fetch(at, n int) {
 	}
 }
 
+// keep copies a rank's own block, unless that is in place.
+func keep(dst, own []byte) {
+	if !coll.Same(dst, own) {
+		memcopy.ToUse(dst, own)
+	}
+}
+
 // The longest posts that gain by holdBack.
 const heldTraded, heldPassed = 512, 4 << 10
 
@@ -79,7 +86,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	b.position += d.weight
 	*mine, *theirs = cell{at: from}, cell{at, b.position}
 	if own != nil {
-		coll.Copy(ownInto, own)
+		keep(ownInto, own)
 	} else {
 		memcopy.Warm(into[:n])
 	}
@@ -101,7 +108,7 @@ func (b *board) trade(ctx context.Context, call *coll.Call) error {
 	switch in := b.mem[from+skip:][:n]; {
 	case n == 0:
 	case call.Kind != coll.Allreduce && call.Kind != coll.ReduceScatter:
-		memcopy.Copy(into, in)
+		memcopy.ToUse(into, in)
 	case me == 0:
 		call.Op.Reduce(into, call.Src[:n], in)
 	default:
@@ -147,12 +154,15 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 		if next := d.next(me); next.needs != 0 && next.needs <= b.least {
 			order.Own(pointerAt(b.mem, next.at), line)
 		}
-		coll.Copy(ownInto, own)
+		if own != nil {
+			keep(ownInto, own)
+		}
 		return nil
 	}
 
-	d.put(me, cell{at: c.at})
-	coll.Copy(ownInto, own)
+	if d.put(me, cell{at: c.at}); own != nil {
+		keep(ownInto, own)
+	}
 	posted := goal{wordAt(b.mem, c.at), stamp, 1}
 	if b.passed && n <= heldPassed {
 		b.holdBack(posted)
@@ -169,7 +179,7 @@ func (b *board) pass(ctx context.Context, call *coll.Call) error {
 	b.fetch(c.at+skip, n)
 	switch in := b.mem[c.at+skip:][:n]; {
 	case call.Kind != coll.Reduce && call.Kind != coll.Scan:
-		memcopy.Copy(into, in)
+		memcopy.ToUse(into, in)
 	case me == 0:
 		call.Combine(into, data, in)
 	default:
