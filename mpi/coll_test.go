@@ -294,13 +294,22 @@ func TestCloseReportsWhatNoCallCould(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onEachStack(t, 2, func(ctx context.Context, t *testing.T, world *mpi.Comm) {
-				require.NoError(t, mpi.Barrier(ctx, world))
+			check := func(t *testing.T, err error) {
 				var mismatch *mpi.MismatchError
-				require.ErrorAs(t, errors.Join(c.last(ctx, world), world.Close()), &mismatch)
+				require.ErrorAs(t, err, &mismatch)
 				assert.Equal(t, 2, mismatch.Index)
 				assert.Contains(t, mismatch.Error(), c.sides[0])
 				assert.Contains(t, mismatch.Error(), c.sides[1])
+			}
+			onEachStack(t, 2, func(ctx context.Context, t *testing.T, world *mpi.Comm) {
+				require.NoError(t, mpi.Barrier(ctx, world))
+				check(t, errors.Join(c.last(ctx, world), world.Close()))
+			})
+			mpitest.Run(t, 2, func(ctx context.Context, world *mpi.Comm) error {
+				dup, err := world.Dup(ctx)
+				require.NoError(t, cmp.Or(err, mpi.Barrier(ctx, dup)))
+				check(t, errors.Join(c.last(ctx, dup), dup.Close(), world.Close()))
+				return nil
 			})
 		})
 	}

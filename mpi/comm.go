@@ -14,7 +14,10 @@ type Comm struct {
 	coll *coll.Comm
 	job  *job
 
+	shadow shadow // the transport of coll
+
 	retiring sync.Once
+	finish   func() error  // of coll's Close
 	retired  chan struct{} // closed when its collectives are over and freed
 	outcome  error         // of those, from then on
 }

@@ -3,6 +3,7 @@ package mpi
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/gomca/gomca/internal/order"
@@ -58,6 +59,13 @@ func (s *shadow) Wait(ctx context.Context) error {
 	s.started, s.next = s.started[:0], 0
 	order.Release32(&s.busy, 0)
 	return nil
+}
+
+// succeeded reports whether Wait would return nil at once.
+func (s *shadow) succeeded() bool {
+	s.Endpoint().Lock()
+	defer s.Endpoint().Unlock()
+	return !slices.ContainsFunc(s.started[s.next:], func(m started) bool { return !m.request.Succeeded() })
 }
 
 func (s *shadow) explain(ctx context.Context, m started, status pml.Status, err error) error {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -158,4 +160,32 @@ func TestClosedCommunicatorsHoldNothing(t *testing.T) {
 		assert.Eventually(t, func() bool { return descriptors() < before+100 }, time.Minute, time.Millisecond)
 		return nil
 	})
+}
+
+// The ranks close theirs in different orders, and one keeps the first open. No later call is needed.
+func TestCommunicatorIsFreedOnceEveryRankHasClosedIt(t *testing.T) {
+	for _, ranks := range []int{3, 33} {
+		mpitest.Run(t, ranks, func(ctx context.Context, world *mpi.Comm) error {
+			comms, closed := make([]*mpi.Comm, 4), make([]weak.Pointer[mpi.Comm], 4)
+			for i := range comms {
+				c, err := world.Dup(ctx)
+				require.NoError(t, err)
+				comms[i], closed[i] = c, weak.Make(c)
+			}
+			for k := range comms {
+				if i := (k + world.Rank()) % len(comms); i > 0 || world.Rank() > 0 {
+					require.NoError(t, comms[i].Close())
+					comms[i] = nil
+				}
+			}
+			if world.Rank() == 1 {
+				assert.Eventually(t, func() bool {
+					runtime.GC()
+					return !slices.ContainsFunc(closed[1:], func(c weak.Pointer[mpi.Comm]) bool { return c.Value() != nil })
+				}, time.Minute, time.Millisecond)
+				assert.NotNil(t, closed[0].Value())
+			}
+			return mpi.Barrier(ctx, world)
+		})
+	}
 }

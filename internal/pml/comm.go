@@ -148,6 +148,7 @@ func (c *Comm) retire(err error) {
 		return
 	}
 	c.err = err
+	c.onTold, c.Activity, c.Stalled = nil, nil, nil // Idle requests still point here, and would keep all that these do.
 	delete(c.e.comms, c.id)
 	for q, all := &c.e.waiting, keyOf(c.id, Any, Any); q.holds(all); {
 		q.reject(q.find(all))

@@ -30,6 +30,9 @@ func (h Request) lookup() *request {
 
 func (h Request) pending() bool { return h.gen != 0 && h.r.gen == h.gen && h.r.state > finished }
 
+// Succeeded reports whether an uncollected request is over, with no error. Locked.
+func (h Request) Succeeded() bool { return !h.pending() && h.r.err == nil }
+
 // settle waits until the request has finished.
 func (h Request) settle(ctx context.Context) error {
 	if !h.pending() {

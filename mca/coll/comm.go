@@ -32,6 +32,7 @@ type Comm struct {
 	transport Transport
 	history   history
 	life      Life
+	parted    bool // Close has started all its messages
 
 	starter Starter // top, if it is one
 	// These are bound once, so that Start need not allocate.
@@ -177,41 +178,6 @@ func (c *Comm) envelope() *Envelope {
 	e := c.history.entry(c.history.latest.Load())
 	c.lent = Envelope{Tag: int32(c.history.before >> 33), Signature: e.signature.Load(), Type: e.typ.Load()}
 	return &c.lent
-}
-
-// Close makes later calls fail with [btl.ErrClosed], and returns at once. It is
-// called once, and the caller must then call finish.
-//
-// Finish waits for the calls under way and for every rank's Close, and then frees
-// the modules and abandons the transport. It returns nil if all ranks have made
-// the same calls and none has failed.
-func (c *Comm) Close() (finish func() error) {
-	turn, err := c.turns.enter(lastOfAll)
-	return func() error {
-		if err != nil {
-			return err
-		}
-		c.transport.Hurry(false)
-		<-turn
-		ctx := context.Background()
-		c.history.add(signature(closing), Byte)
-		if err = btl.ErrClosed; !c.doomed() {
-			err = disseminate(ctx, &c.all)
-		}
-		if err != nil {
-			err = c.fail(ctx, err)
-		}
-		c.transport.Abandon(btl.ErrClosed)
-		return errors.Join(err, c.top.Close())
-	}
-}
-
-// Stop makes the calls under way fail with [btl.ErrClosed], and Close's finish
-// too, without a word to the other ranks. It is for a rank that leaves the job.
-func (c *Comm) Stop() {
-	c.news.learn(failure{cause: btl.ErrClosed})
-	c.news.heard.Store(true)
-	c.transport.Abandon(btl.ErrClosed)
 }
 
 // Unheard returns the communicator's failure, unless a call or Unheard has
