@@ -164,7 +164,7 @@ func TestClosedCommunicatorsHoldNothing(t *testing.T) {
 
 // The ranks close theirs in different orders, and one keeps the first open. No later call is needed.
 func TestCommunicatorIsFreedOnceEveryRankHasClosedIt(t *testing.T) {
-	for _, ranks := range []int{3, 33} {
+	for _, ranks := range []int{3, 9} {
 		mpitest.Run(t, ranks, func(ctx context.Context, world *mpi.Comm) error {
 			comms, closed := make([]*mpi.Comm, 4), make([]weak.Pointer[mpi.Comm], 4)
 			for i := range comms {

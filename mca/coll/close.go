@@ -36,11 +36,11 @@ func (c *Comm) Close() (finish func() error) {
 // rank then needs finish to be called soon, which may spare a runtime a goroutine.
 func (c *Comm) Parted() bool { return c.parted }
 
-// mostNeighbours is how many ranks of a host can tell each other in one round for less than
-// a goroutine costs.
-const mostNeighbours = 32
+// mostNeighbours is how many ranks of a host tell each other in one round. More would use
+// up rings and connections on links that the program may not need.
+const mostNeighbours = 8
 
-// partsInOneRound is false for a lasting communicator, which may never have used most of the links.
+// partsInOneRound is false for a lasting communicator, to which a goroutine is no great cost.
 func (c *Comm) partsInOneRound() bool {
 	g := &c.all
 	for rank := range g.size {
