@@ -137,7 +137,7 @@ func sections() []section {
 		},
 		{
 			name: "programs", title: "`heat` and `sort`: time in communication", target: "1x",
-			contenders: []contender{gomcaDefault, ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm}, ops: []string{"heat", "sort"}, runs: 3,
+			contenders: []contender{gomcaDefault, ompiOB1, ompiNoCMA, ompiOverUCX, mpichShm}, ops: []string{"heat", "sort"}, runs: 15,
 		},
 	}
 	for i := range all {
