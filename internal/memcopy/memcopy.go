@@ -6,8 +6,14 @@
 // on some processors. The slices must not overlap.
 package memcopy
 
-// long is the least length that repays the start of a special copy.
-const long = 2 << 10
+const (
+	page = 4096
+	// long is the least length that repays the start of a special copy.
+	long = 2 << 10
+	// step bounds the time for which the goroutine cannot be preempted. It also keeps
+	// Go's copy from storing past the cache, which is slower up to several MiB.
+	step = 256 << 10
+)
 
 // Copy is copy, for a destination that another core has read or a source that it
 // has written.
@@ -18,11 +24,19 @@ func Copy(dst, src []byte) int {
 	return copyLong(dst, src)
 }
 
-// ToUse is [Copy] for a caller that may well read dst next. Dst is no shorter than src.
+// ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
+func ToHeld(dst, src []byte) { copyWide(dst, src, page+1, step) }
+
+// OneOfMany is [Copy] for a caller that goes straight on to the next, whose loads need not
+// wait for this one. Dst is no shorter than src.
+func OneOfMany(dst, src []byte) { copyWide(dst, src, leastWritten, page) }
+
+// ToUse is [Copy] for a caller that may well read dst next, and keeps that in the nearest cache.
+// A cold dst loses by it, unless it has been warmed. Dst is no shorter than src.
 func ToUse(dst, src []byte) {
 	if len(src) < leastWritten {
 		copy(dst, src)
 	} else {
-		toUse(dst, src)
+		copyWide(dst, src, leastWritten, mostWarmed)
 	}
 }

@@ -8,10 +8,6 @@ import (
 
 const (
 	line = 64
-	page = 4096
-	// step bounds the time for which the goroutine cannot be preempted. It also keeps
-	// Go's copy from storing past the cache, which is slower up to several MiB.
-	step = 256 << 10
 	// From twoStreams on, a copy waits for memory, and gains a tenth by doing both halves at once.
 	twoStreams = 2 << 20
 )
@@ -46,29 +42,11 @@ func copyLong(dst, src []byte) int {
 	return n
 }
 
-// ToHeld is [Copy] to a few pages that this core has in its cache, and no other has.
-func ToHeld(dst, src []byte) {
-	if n := len(src); n > page && n <= step && stringsPay {
+// copyWide is [Copy] by vectors for a src of least to most bytes, where it would be by the string
+// instruction. Dst is no shorter than src.
+func copyWide(dst, src []byte, least, most int) {
+	if n := len(src); n >= least && n <= most && stringsPay {
 		moveWide(&dst[:n][0], &src[0], n)
-	} else {
-		Copy(dst, src)
-	}
-}
-
-// toUse keeps dst in the nearest cache, which the string instruction does not. That is slower
-// for a cold dst, unless it has been warmed.
-func toUse(dst, src []byte) {
-	if n := len(src); n <= mostWarmed && stringsPay {
-		moveWide(&dst[:n][0], &src[0], n)
-	} else {
-		Copy(dst, src)
-	}
-}
-
-// OneOfMany is [Copy] for a caller that goes straight on to the next. Dst is no shorter than src.
-func OneOfMany(dst, src []byte) {
-	if n := len(src); n >= leastWritten && n <= page && stringsPay {
-		moveWide(&dst[:n][0], &src[0], n) // The next one's loads need not wait for it.
 	} else {
 		Copy(dst, src)
 	}
