@@ -43,12 +43,15 @@ const mostNeighbours = 8
 // partsInOneRound is false for a lasting communicator, to which a goroutine is no great cost.
 func (c *Comm) partsInOneRound() bool {
 	g := &c.all
+	if c.life == Lasting || g.size > mostNeighbours {
+		return false
+	}
 	for rank := range g.size {
-		if rank == mostNeighbours || g.Peer(rank).Host() != g.Peer(0).Host() {
+		if g.Peer(rank).Host() != g.Peer(0).Host() {
 			return false
 		}
 	}
-	return c.life == Brief
+	return true
 }
 
 // part numbers the last call, and reports whether it has started its only round.
